@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.20)
+project(Ingot VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Ahead-of-time compiler for TensorFlow models")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions stay on in releases: stopping is better than miscompiling.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(INGOT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(INGOT_WERROR "Treat warnings as errors" OFF)
+option(INGOT_SANITIZE "Build with ASan and UBSan" OFF)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -Wformat=2 -Wvla -Wundef -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_definitions(_XOPEN_SOURCE=700)
+if(INGOT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(INGOT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_program(LLVM_CONFIG NAMES llvm-config-19 REQUIRED)
+execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE llvm_include
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE llvm_library
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+
+set(folders base target ir graph registry analysis frontend passes codegen driver)
+list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER sources EXCLUDE REGEX "main\\.c$")
+
+add_library(ingot_core STATIC ${sources})
+target_include_directories(ingot_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(ingot_core SYSTEM PUBLIC ${llvm_include})
+target_link_libraries(ingot_core PUBLIC ${llvm_library} m)
+
+if(INGOT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

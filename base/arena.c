@@ -1,0 +1,118 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK_BYTES = 1 << 20, LARGE_BYTES = 1 << 17 };
+
+typedef struct Block {
+    struct Block *next;
+    max_align_t data[];
+} Block;
+
+typedef struct Deferred {
+    struct Deferred *next;
+    void (*cleanup)(void *);
+    void *resource;
+} Deferred;
+
+struct Arena {
+    Block *chunks, *large;
+    char *free;
+    size_t room;
+    Deferred *deferred;
+    void (*exhausted)(void);
+};
+
+static _Noreturn void give_up(void (*exhausted)(void))
+{
+    if (exhausted)
+        exhausted();
+    abort();
+}
+
+Arena *arena_create(void (*exhausted)(void))
+{
+    Arena *arena = calloc(1, sizeof *arena);
+    if (!arena)
+        give_up(exhausted);
+    arena->exhausted = exhausted;
+    return arena;
+}
+
+static void free_blocks(Block *block)
+{
+    while (block) {
+        Block *next = block->next;
+        free(block);
+        block = next;
+    }
+}
+
+void arena_destroy(Arena *arena)
+{
+    for (const Deferred *deferred = arena->deferred; deferred; deferred = deferred->next)
+        deferred->cleanup(deferred->resource);
+    free_blocks(arena->chunks);
+    free_blocks(arena->large);
+    free(arena);
+}
+
+static void *add_block(Arena *arena, Block **list, size_t bytes)
+{
+    Block *block = calloc(1, sizeof *block + bytes);
+    if (!block)
+        give_up(arena->exhausted);
+    block->next = *list;
+    *list = block;
+    return block->data;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        give_up(arena->exhausted);
+    if (bytes >= LARGE_BYTES)
+        return add_block(arena, &arena->large, bytes);
+
+    const size_t alignment = alignof(max_align_t);
+    bytes = bytes ? (bytes + alignment - 1) / alignment * alignment : alignment;
+    if (bytes > arena->room) {
+        arena->free = add_block(arena, &arena->chunks, CHUNK_BYTES);
+        arena->room = CHUNK_BYTES;
+    }
+    void *data = arena->free;
+    arena->free += bytes;
+    arena->room -= bytes;
+    return data;
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t bytes)
+{
+    void *copy = arena_alloc(arena, bytes, 1);
+    if (bytes)
+        memcpy(copy, data, bytes);
+    return copy;
+}
+
+void arena_release(Arena *arena, const void *data)
+{
+    for (Block **link = &arena->large; *link; link = &(*link)->next) {
+        Block *block = *link;
+        if ((const void *)block->data == data) {
+            *link = block->next;
+            free(block);
+            return;
+        }
+    }
+}
+
+void arena_defer(Arena *arena, void (*cleanup)(void *), void *resource)
+{
+    Deferred *deferred = NEW(arena, Deferred);
+    *deferred = (Deferred){arena->deferred, cleanup, resource};
+    arena->deferred = deferred;
+}

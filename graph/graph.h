@@ -1,0 +1,135 @@
+/* A TensorFlow graph as plain data: nodes, edges, attrs and functions. Readers check only its form;
+ * what an op means is the registry's business. Names hold no NUL. */
+#pragma once
+
+#include "base/diag.h"
+#include "base/map.h"
+#include "ir/literal.h"
+
+/* TensorFlow's numbers. Readers fold the _REF forms into these. */
+typedef enum DataType {
+    DT_INVALID = 0,
+    DT_FLOAT = 1,
+    DT_DOUBLE = 2,
+    DT_INT32 = 3,
+    DT_UINT8 = 4,
+    DT_INT16 = 5,
+    DT_INT8 = 6,
+    DT_STRING = 7,
+    DT_COMPLEX64 = 8,
+    DT_INT64 = 9,
+    DT_BOOL = 10,
+    DT_QINT8 = 11,
+    DT_QUINT8 = 12,
+    DT_QINT32 = 13,
+    DT_BFLOAT16 = 14,
+    DT_QINT16 = 15,
+    DT_QUINT16 = 16,
+    DT_UINT16 = 17,
+    DT_COMPLEX128 = 18,
+    DT_HALF = 19,
+    DT_RESOURCE = 20,
+    DT_VARIANT = 21,
+    DT_UINT32 = 22,
+    DT_UINT64 = 23,
+} DataType;
+
+const char *data_type_name(DataType type); /* "float32", "complex64", "string"; for any number */
+bool data_type_is_complex(DataType type);
+/* The element type that stores it: a complex type's parts, a quantised type's integers. */
+bool data_type_storage(DataType type, Type *storage);
+
+/* A size of -1 is unknown, and one of -2 or below is a symbol shared across the graph. */
+typedef struct GraphShape {
+    int rank; /* -1 where unknown; may exceed MAX_RANK */
+    const int64_t *sizes;
+} GraphShape;
+
+typedef struct GraphTensor GraphTensor; /* decoded only when needed: see graph/tensor.h */
+typedef struct Attr Attr;
+
+typedef enum AttrKind {
+    ATTR_NONE, /* also an empty list */
+    ATTR_STRING,
+    ATTR_INT,
+    ATTR_FLOAT,
+    ATTR_BOOL,
+    ATTR_TYPE,
+    ATTR_SHAPE,
+    ATTR_TENSOR,
+    ATTR_FUNCTION,
+    ATTR_PLACEHOLDER, /* in a function's body: names one of the call's attrs, in `strings` */
+} AttrKind;
+
+typedef ARRAY(Attr) Attrs;
+
+typedef struct FunctionRef {
+    const char *name;
+    Attrs attrs;
+} FunctionRef;
+
+/* A single value is stored as a list of one. */
+struct Attr {
+    const char *name;
+    AttrKind kind;
+    bool is_list;
+    int count;
+    union {
+        const Bytes *strings; /* each also ends in a NUL */
+        const int64_t *ints;
+        const float *floats;
+        const bool *bools;
+        const DataType *types;
+        const GraphShape *shapes;
+        const GraphTensor *const *tensors;
+        const FunctionRef *functions;
+    };
+};
+
+typedef struct Node Node;
+
+enum { CONTROL_INDEX = -1 };
+
+typedef struct Edge {
+    const char *name;   /* as written */
+    Node *source;       /* NULL where no node has that name: an error only if the edge is needed */
+    const char *output; /* in a function: the source's named output, within which `index` counts */
+    int index;
+} Edge;
+
+typedef ARRAY(Edge) Edges;
+
+struct Node {
+    const char *name, *op;
+    int id; /* its position in its graph */
+    Edges inputs, controls;
+    Attrs attrs;
+};
+
+typedef struct Graph {
+    ARRAY(Node *) nodes;
+    Map nodes_by_name;
+} Graph;
+
+/* The body's first nodes are the arguments, in order: op "_Arg", with attrs `index` and `T`. */
+typedef struct Function {
+    const char *name;
+    Graph body;
+    int argument_count;
+    Edges results;
+    Edges control_results;
+} Function;
+
+/* A GraphDef. */
+typedef struct GraphFile {
+    Graph graph;
+    ARRAY(Function *) functions;
+    Map functions_by_name;
+    int producer; /* 0 where the file gives no version */
+} GraphFile;
+
+/* Gives the node its id. NULL where the name is taken. */
+Node *graph_add_node(Arena *arena, Graph *graph, const char *name, const char *op);
+Node *graph_find_node(const Graph *graph, Bytes name);
+Function *graph_find_function(const GraphFile *file, const char *name);
+const Attr *node_find_attr(const Node *node, const char *name);

@@ -1,0 +1,184 @@
+/* The IR: pure instructions on dense tensors, in regions. An instruction is its own value.
+ * Operands, and the definitions of the symbols that an instruction mentions, come before it, in
+ * its region or an enclosing one. Checks are the only effects: nothing moves above one.
+ *
+ * With x = in[0], and I an index into the result:
+ *
+ *   select     in[0][I] ? in[1][I] : in[2][I]
+ *   convert    as C converts; to bool is != 0. A float goes to int32 (for narrower types too, which
+ *              then wrap) or to int64 (for uint32 too), and NaN or a value out of that range gives
+ *              its minimum, as on x86. uint64 also covers its upper half
+ *   bitcast    the same bits, as a type of the same size
+ *   parameter  argument `index` of its region
+ *   constant   `literal`
+ *   iota       I[axis]
+ *   dims       a literal whose elements are `dims`; the shape is static
+ *   broadcast  same rank; each axis of x has the result's size or 1, perhaps known only at run time
+ *   reshape    the same elements in the same order
+ *   transpose  result axis a is axis permutation[a] of x
+ *   slice      x[start + I * stride], always within x; a stride may be negative
+ *   pad        x within `padding`, filled with the scalar in[1]
+ *   concat     all operands, along `axis`
+ *   gather     x[P(I)], where `picks` gives P; positions are clamped into x
+ *   scatter    x, after x[P(J)] = combine(x[P(J)], in[1][J]) for each J in row-major order;
+ *              positions outside x are skipped
+ *   argsort    int32 positions that sort the last axis upwards, stably, with NaN last
+ *   reduce     `combine` over the axes `reduced`, which become 1
+ *   window     x is [batch, spatial..., channels]; `combine` over `windows`, skipping padding
+ *   scan       inclusive running `combine` along `axis`
+ *   dot        [batch..., m, k] by [batch..., k, n]
+ *   conv       [batch, spatial..., groups * in] by [window..., in, groups * out], over `windows`
+ *   pack       x itself, stored in the `panels` that a product's kernel streams
+ *   tile_transform  one half of Winograd's convolution; see Transform
+ *   size       defines `symbol` as the int64 scalar x, which an earlier check keeps in its range
+ *   check      fails the run with `message` unless the bool scalar x is true
+ *   while      x says whether to begin, and the other operands are the first state. The region
+ * takes the state, and yields whether to go on, then the next state, of the same shapes case runs
+ * region x, an int32 scalar, or the last if there is none such. Regions take no parameters, and
+ * yield the same types and shapes result     value `index` of x: a while's last state, or what a
+ * case yields. It follows x
+ *
+ * Half and bfloat16 meet only select, convert, bitcast, sources, movement, gather, a scatter that
+ * replaces, and control. */
+#pragma once
+
+#include "ir/literal.h"
+#include "ir/opcode.h"
+
+typedef struct Inst Inst;
+typedef struct Region Region;
+typedef Inst *Value;
+
+typedef struct Range {
+    Dim start;
+    int64_t stride;
+} Range;
+
+/* None is negative. `interior` elements go between neighbours. */
+typedef struct Padding {
+    Dim low, high;
+    int64_t interior;
+} Padding;
+
+/* One spatial axis: output o reads position o * stride + tap * dilation - low for each tap below
+ * `size`, of the input with its elements `spacing` apart. Pads may be negative. The output's size
+ * is max(0, (spaced input + low + high - (size - 1) * dilation - 1) / stride + 1). */
+typedef struct Window {
+    Dim size, low, high;
+    int64_t stride, dilation, spacing; /* at least 1; only conv may have spacing above 1 */
+} Window;
+
+enum { NONE = -1 };
+
+/* The position on one axis of x, at index I: I[axis] + in[operand][I]; a NONE counts as 0. Index
+ * operands are int32 or int64, and have the shape that I ranges over. */
+typedef struct Pick {
+    int axis, operand;
+} Pick;
+
+/* Sees x as [batch, depth, groups * columns], where the batch is its first `batch_rank` axes, and
+ * stores it as [batch, groups, panel, depth, width], padded with zeros. */
+typedef struct Panels {
+    int batch_rank, groups, width;
+} Panels;
+
+/* Applies `matrix`, [to, from], along both axes of square tiles.
+ * Into tiles: [n, h, w, c] becomes [n, rows, columns, to * to * c]. Tile (r, s) covers `from`
+ * positions from (r * step - top, s * step - left), and reads zeros outside the image.
+ * Out of tiles: [n, rows, columns, from * from * c] becomes [n, h, w, c]. Tile (r, s) gives `to`
+ * positions from (r * to, s * to), of which those outside the image are dropped. */
+typedef struct Transform {
+    const Literal *matrix; /* float64 */
+    bool into_tiles;
+    int64_t step;
+    Dim top, left;
+} Transform;
+
+/* The node that an instruction came from. */
+typedef struct Origin {
+    const char *node, *op;
+} Origin;
+
+struct Inst {
+    Opcode op;
+    Type type;
+    int id; /* unique in the program, and below its inst_count */
+    int in_count;
+    Value *in;
+    Region *region;
+    Inst *previous, *next;
+    const Origin *origin; /* may be NULL */
+
+    /* add, mul, min, max, and, or; for a scatter also OP_SELECT, which replaces */
+    Opcode combine;
+    int groups;
+    union {
+        int index, axis;
+        AxisSet reduced;
+        const Literal *literal;
+        const Dim *dims;
+        const int *permutation;
+        const Range *ranges;
+        const Padding *padding;
+        const Pick *picks;     /* one for each axis of x */
+        const Window *windows; /* one for each spatial axis */
+        const Panels *panels;
+        const Transform *transform;
+        Symbol *symbol;
+        const char *message;
+    };
+    ARRAY(Region *) regions;
+    Shape shape; /* scalar, and meaningless, for size, check, while and case */
+};
+
+typedef ARRAY(Value) Values;
+
+struct Region {
+    Inst *owner; /* NULL for the program's body */
+    Inst *first, *last;
+    Values parameters; /* also among the instructions, at their head */
+    Values yields;
+};
+
+#define EACH_INST(inst, region) for (Inst * (inst) = (region)->first; (inst); (inst) = (inst)->next)
+
+/* A tensor that the caller sees. */
+typedef struct Port {
+    const char *name;       /* the tensor, signature key or variable */
+    const char *alias;      /* the config's name for it, or NULL */
+    bool is_complex;        /* its value has a last axis of 2 that the caller's shape lacks */
+    bool is_read_only;      /* variables: the config says so */
+    Value value;            /* inputs and variables: the parameter */
+    const Literal *initial; /* variables: what reset stores; NULL means zeros */
+} Port;
+
+typedef ARRAY(Port) Ports;
+
+/* The body takes the inputs and then the variables, and yields the outputs and then the variables'
+ * next values. Variables have static shapes. */
+typedef struct Program {
+    Arena *arena;
+    DimPool *pool;
+    Region *body;
+    int inst_count;
+    ARRAY(Symbol *) entry_symbols; /* in the order of model_args.dims */
+    Ports inputs, outputs, variables;
+} Program;
+
+Program *program_create(Arena *arena);
+
+/* Calls `visit` on each Dim in the instruction's shape and attributes. */
+void inst_each_dim(const Inst *inst, void (*visit)(Dim dim, void *context), void *context);
+
+/* Appends bytes that are equal exactly where two instructions compute the same function of their
+ * operands: opcode, type, shape and attributes. Not for constants or instructions with regions. */
+void inst_describe(const Inst *inst, Text *key);
+
+void inst_remove(Inst *inst);
+
+/* The one value of a constant whose elements are all equal, seen through broadcasts and reshapes,
+ * as element 0 of the returned literal. NULL for any other value. */
+const Literal *value_as_splat(Value value);
+
+/* What `combine` leaves any element unchanged with, as a scalar: infinities for min and max. */
+Literal *combine_identity(Arena *arena, Opcode combine, Type type);

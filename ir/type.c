@@ -1,0 +1,26 @@
+#include "ir/type.h"
+
+static const struct {
+    const char *name;
+    int bytes;
+    TypeClass class;
+} types[] = {
+#define X(enumerator, name, bytes, class) {name, bytes, class},
+    TYPES(X)
+#undef X
+};
+
+const char *type_name(Type type)
+{
+    return types[type].name;
+}
+
+int type_bytes(Type type)
+{
+    return types[type].bytes;
+}
+
+bool type_is(Type type, TypeClass classes)
+{
+    return (types[type].class & classes) != 0;
+}

@@ -1,0 +1,21 @@
+/* IR to IR. Each pass keeps the program's results, and reports only running into a limit. */
+#pragma once
+
+#include "base/diag.h"
+#include "ir/ir.h"
+#include "target/target.h"
+
+typedef struct PassContext {
+    const Target *target;
+    bool exact; /* no fast convolution algorithms, and no folding of scales into weights */
+    Diag *diag;
+} PassContext;
+
+typedef struct Pass {
+    const char *name;
+    void (*run)(Program *program, const PassContext *context);
+    bool is_required; /* code generation relies on it, so it cannot be switched off */
+} Pass;
+
+/* In order, ending in {0}. A pass may appear more than once. */
+extern const Pass ir_passes[];

@@ -1,0 +1,87 @@
+/* What a lowering sees of its node. Like the builder, every call here reports its own error and
+ * returns something harmless: poison, zero, an empty list. */
+#pragma once
+
+#include "registry/registry.h"
+
+typedef struct Complex {
+    Value re, im;
+} Complex;
+
+struct Op {
+    const Node *node;
+    const OpDef *def;
+    int input_count;
+    struct Operands *operands; /* the inputs and outputs, for the calls below */
+};
+
+Value input(Op *op, int index);
+Value input_of_rank(Op *op, int index, int rank);
+void set_output(Op *op, int index, Value value);
+
+bool input_is_complex(const Op *op, int index);
+Complex complex_input(Op *op, int index); /* a real input gets zeros */
+void set_complex_output(Op *op, int index, Complex value);
+/* Under ACCEPTS_PARTS: whether this is the run on imaginary parts. A real input reads the same in
+ * both runs, and every output becomes complex. */
+bool lowering_imaginary_part(const Op *op);
+
+typedef struct Ints {
+    const int64_t *items;
+    int count;
+} Ints;
+
+typedef struct Floats {
+    const float *items;
+    int count;
+} Floats;
+
+typedef struct Sizes {
+    const Dim *items;
+    int count;
+} Sizes;
+
+/* Inputs among the row's const_inputs, flattened. */
+const Literal *const_input(Op *op, int index);
+Ints const_ints(Op *op, int index);
+int64_t const_int(Op *op, int index);
+double const_real(Op *op, int index);
+/* Axes of a tensor of this rank. Negative ones count from the end. */
+int const_axis(Op *op, int index, int rank);
+AxisSet const_axes(Op *op, int index, int rank);
+int checked_axis(Op *op, int64_t axis, int rank);
+
+/* Inputs among the row's size_inputs, flattened. Known elements may be negative (Reshape's -1).
+ * An element that depends on data becomes a symbol, bounded as data_size says. */
+Sizes size_input(Op *op, int index);
+Dim scalar_size_input(Op *op, int index);
+Shape shape_input(Op *op, int index); /* also checks that none is negative */
+/* The same where the op bounds element i by bounds[i], so that no flag is needed. */
+Sizes bounded_size_input(Op *op, int index, Sizes bounds);
+
+/* An integer scalar as a size. Where it depends on data and the graph does not bound it, --max-dim
+ * must. Where the op itself knows a bound, call ir_size. */
+Dim data_size(Op *op, Value size);
+
+/* Attrs. The last argument is TensorFlow's default, since exports strip those. */
+bool has_attr(const Op *op, const char *name);
+int64_t attr_int(Op *op, const char *name, int64_t fallback);
+float attr_float(Op *op, const char *name, float fallback);
+bool attr_bool(Op *op, const char *name, bool fallback);
+const char *attr_string(Op *op, const char *name, const char *fallback);
+/* The value's position among `choices`, written "VALID|SAME". The default is the first. */
+int attr_choice(Op *op, const char *name, const char *choices);
+DataType attr_data_type(Op *op, const char *name, DataType fallback); /* DT_INVALID: required */
+Type attr_type(Op *op, const char *name, DataType fallback);          /* how that is stored */
+int64_t required_int(Op *op, const char *name);
+Ints attr_ints(Op *op, const char *name); /* empty where absent */
+Floats attr_floats(Op *op, const char *name);
+GraphShape attr_shape(Op *op, const char *name); /* of unknown rank where absent */
+
+/* Resource and reference variables, named by an input. */
+Value read_variable(Op *op, int index);
+void write_variable(Op *op, int index, Value value);
+
+/* Reserves `blocks` Philox blocks of the model's one generator, and returns the uint64 scalar that
+ * counts those taken before. */
+Value advance_generator(Op *op, Dim blocks);
