@@ -20,3 +20,9 @@ double literal_real(const Literal *literal, int64_t at);
 int64_t literal_int(const Literal *literal, int64_t at);
 void literal_set_real(Literal *literal, int64_t at, double value);
 void literal_set_int(Literal *literal, int64_t at, int64_t value);
+
+/* Bit patterns. Narrowing rounds to the nearest, ties to even; other types reach these by float. */
+float half_to_float(uint16_t half);
+uint16_t half_from_float(float value);
+float bfloat16_to_float(uint16_t bfloat16);
+uint16_t bfloat16_from_float(float value);

@@ -1,0 +1,152 @@
+#include "ir/ir.h"
+
+#include <math.h>
+#include <string.h>
+
+Program *program_create(Arena *arena)
+{
+    Program *program = NEW(arena, Program);
+    program->arena = arena;
+    program->pool = dim_pool_create(arena);
+    program->body = NEW(arena, Region);
+    return program;
+}
+
+/* Visits the attributes that are Dims and, with `numbers`, all the other numbers as Dims too. */
+static void each_attribute(const Inst *inst, bool numbers, void (*visit)(Dim, void *),
+                           void *context)
+{
+#define VISIT(dim) visit(dim, context)
+#define NUMBER(value) (numbers ? visit(DIM(value), context) : (void)0)
+    int rank = inst->shape.rank;
+    switch (inst->op) {
+    case OP_PARAMETER:
+    case OP_RESULT:
+    case OP_IOTA:
+    case OP_CONCAT:
+    case OP_SCAN:
+        NUMBER(inst->index);
+        break;
+    case OP_REDUCE:
+        NUMBER(inst->reduced);
+        break;
+    case OP_DIMS:
+        for (int64_t at = 0, count = shape_count(inst->shape).constant; at < count; at++)
+            VISIT(inst->dims[at]);
+        break;
+    case OP_TRANSPOSE:
+        for (int axis = 0; axis < rank; axis++)
+            NUMBER(inst->permutation[axis]);
+        break;
+    case OP_SLICE:
+        for (int axis = 0; axis < rank; axis++) {
+            VISIT(inst->ranges[axis].start);
+            NUMBER(inst->ranges[axis].stride);
+        }
+        break;
+    case OP_PAD:
+        for (int axis = 0; axis < rank; axis++) {
+            VISIT(inst->padding[axis].low);
+            VISIT(inst->padding[axis].high);
+            NUMBER(inst->padding[axis].interior);
+        }
+        break;
+    case OP_GATHER:
+    case OP_SCATTER:
+        for (int axis = 0; numbers && axis < inst->in[0]->shape.rank; axis++) {
+            NUMBER(inst->picks[axis].axis);
+            NUMBER(inst->picks[axis].operand);
+        }
+        break;
+    case OP_WINDOW:
+    case OP_CONV:
+        for (int axis = 0; axis < rank - 2; axis++) {
+            const Window *window = &inst->windows[axis];
+            VISIT(window->size);
+            VISIT(window->low);
+            VISIT(window->high);
+            NUMBER(window->stride);
+            NUMBER(window->dilation);
+            NUMBER(window->spacing);
+        }
+        break;
+    case OP_PACK:
+        NUMBER(inst->panels->batch_rank);
+        NUMBER(inst->panels->groups);
+        NUMBER(inst->panels->width);
+        break;
+    case OP_TILE_TRANSFORM:
+        VISIT(inst->transform->top);
+        VISIT(inst->transform->left);
+        NUMBER(inst->transform->into_tiles);
+        NUMBER(inst->transform->step);
+        NUMBER(inst->transform->matrix->shape.dims[0].constant);
+        break;
+    case OP_SIZE:
+        NUMBER(inst->symbol->id);
+        break;
+    default:
+        break;
+    }
+#undef VISIT
+#undef NUMBER
+}
+
+void inst_each_dim(const Inst *inst, void (*visit)(Dim dim, void *context), void *context)
+{
+    for (int axis = 0; axis < inst->shape.rank; axis++)
+        visit(inst->shape.dims[axis], context);
+    each_attribute(inst, false, visit, context);
+}
+
+static void append_dim(Dim dim, void *key)
+{
+    text_append(key, &dim, sizeof dim);
+}
+
+void inst_describe(const Inst *inst, Text *key)
+{
+    bool combines = inst->op == OP_SCATTER || inst->op == OP_REDUCE || inst->op == OP_WINDOW ||
+                    inst->op == OP_SCAN;
+    int header[] = {inst->op, inst->type, inst->shape.rank, combines ? (int)inst->combine : 0,
+                    inst->op == OP_CONV ? inst->groups : 0};
+    text_append(key, header, sizeof header);
+    text_append(key, inst->shape.dims, (size_t)inst->shape.rank * sizeof(Dim));
+    each_attribute(inst, true, append_dim, key);
+    if (inst->op == OP_TILE_TRANSFORM)
+        text_append(key, inst->transform->matrix->data, literal_bytes(inst->transform->matrix));
+}
+
+/* The instruction keeps its own links, so a walk may remove the one that it stands on. */
+void inst_remove(Inst *inst)
+{
+    *(inst->previous ? &inst->previous->next : &inst->region->first) = inst->next;
+    *(inst->next ? &inst->next->previous : &inst->region->last) = inst->previous;
+}
+
+const Literal *value_as_splat(Value value)
+{
+    while (value->op == OP_BROADCAST || value->op == OP_RESHAPE)
+        value = value->in[0];
+    if (value->op != OP_CONSTANT || value->literal->count == 0)
+        return NULL;
+    const Literal *literal = value->literal;
+    const char *data = literal->data;
+    size_t step = (size_t)type_bytes(literal->type);
+    return memcmp(data, data + step, literal_bytes(literal) - step) == 0 ? literal : NULL;
+}
+
+Literal *combine_identity(Arena *arena, Opcode combine, Type type)
+{
+    Literal *identity = literal_create(arena, type, SCALAR);
+    int64_t highest = type_is(type, CLASS_SIGNED) ? INT64_MAX >> (64 - 8 * type_bytes(type)) : -1;
+    if (combine == OP_MUL)
+        literal_set_int(identity, 0, 1);
+    else if (combine == OP_AND)
+        literal_set_int(identity, 0, -1);
+    else if ((combine == OP_MIN || combine == OP_MAX) && type_is(type, CLASS_FLOAT))
+        literal_set_real(identity, 0, combine == OP_MIN ? INFINITY : -INFINITY);
+    else if (combine == OP_MIN || combine == OP_MAX)
+        literal_set_int(identity, 0, combine == OP_MIN ? highest : ~highest);
+    return identity;
+}
