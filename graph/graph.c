@@ -1,0 +1,88 @@
+#include "graph/graph.h"
+
+#include <string.h>
+
+/* A type without storage has TYPE_COUNT. */
+static const struct {
+    const char *name;
+    Type storage;
+} data_types[] = {
+    [DT_INVALID] = {"invalid", TYPE_COUNT},
+    [DT_FLOAT] = {"float32", TYPE_F32},
+    [DT_DOUBLE] = {"float64", TYPE_F64},
+    [DT_INT32] = {"int32", TYPE_I32},
+    [DT_UINT8] = {"uint8", TYPE_U8},
+    [DT_INT16] = {"int16", TYPE_I16},
+    [DT_INT8] = {"int8", TYPE_I8},
+    [DT_STRING] = {"string", TYPE_COUNT},
+    [DT_COMPLEX64] = {"complex64", TYPE_F32},
+    [DT_INT64] = {"int64", TYPE_I64},
+    [DT_BOOL] = {"bool", TYPE_BOOL},
+    [DT_QINT8] = {"qint8", TYPE_I8},
+    [DT_QUINT8] = {"quint8", TYPE_U8},
+    [DT_QINT32] = {"qint32", TYPE_I32},
+    [DT_BFLOAT16] = {"bfloat16", TYPE_BF16},
+    [DT_QINT16] = {"qint16", TYPE_I16},
+    [DT_QUINT16] = {"quint16", TYPE_U16},
+    [DT_UINT16] = {"uint16", TYPE_U16},
+    [DT_COMPLEX128] = {"complex128", TYPE_F64},
+    [DT_HALF] = {"float16", TYPE_F16},
+    [DT_RESOURCE] = {"resource", TYPE_COUNT},
+    [DT_VARIANT] = {"variant", TYPE_COUNT},
+    [DT_UINT32] = {"uint32", TYPE_U32},
+    [DT_UINT64] = {"uint64", TYPE_U64},
+};
+
+static bool is_known(DataType type)
+{
+    return (unsigned)type < (unsigned)COUNT_OF(data_types);
+}
+
+const char *data_type_name(DataType type)
+{
+    return is_known(type) ? data_types[type].name : "an unknown type";
+}
+
+bool data_type_is_complex(DataType type)
+{
+    return type == DT_COMPLEX64 || type == DT_COMPLEX128;
+}
+
+bool data_type_storage(DataType type, Type *storage)
+{
+    if (!is_known(type) || data_types[type].storage == TYPE_COUNT)
+        return false;
+    *storage = data_types[type].storage;
+    return true;
+}
+
+Node *graph_add_node(Arena *arena, Graph *graph, const char *name, const char *op)
+{
+    void **slot = map_slot(arena, &graph->nodes_by_name, name, strlen(name));
+    if (*slot)
+        return NULL;
+    Node *node = NEW(arena, Node);
+    *node = (Node){.name = name, .op = op, .id = graph->nodes.count};
+    *slot = node;
+    PUSH(arena, graph->nodes, node);
+    return node;
+}
+
+Node *graph_find_node(const Graph *graph, Bytes name)
+{
+    return map_get(&graph->nodes_by_name, name.data, name.size);
+}
+
+Function *graph_find_function(const GraphFile *file, const char *name)
+{
+    return map_get(&file->functions_by_name, name, strlen(name));
+}
+
+/* A file may repeat a name; as in TensorFlow, the last one counts. */
+const Attr *node_find_attr(const Node *node, const char *name)
+{
+    for (int i = node->attrs.count - 1; i >= 0; i--)
+        if (!strcmp(node->attrs.items[i].name, name))
+            return &node->attrs.items[i];
+    return NULL;
+}

@@ -1,0 +1,46 @@
+/* A tensor as a file stores it: a Const's attr, or a checkpoint's value. Its elements stay in the
+ * file, unchecked, until someone decodes them, so a tensor that nothing needs costs nothing. */
+#pragma once
+
+#include "graph/graph.h"
+
+/* A few bytes can declare any number of elements by repeating the last one given. */
+#define TENSOR_MAX_REPEATED_BYTES (INT64_C(1) << 26)
+
+struct GraphTensor {
+    DataType type;
+    GraphShape shape; /* never of unknown rank */
+    Bytes content;    /* elements in the host's order, unaligned */
+    bool is_abridged; /* the last element given repeats, none means zeros, a surplus is ignored */
+    bool is_mapped;   /* `content` lies in a mapped File */
+    struct {
+        const Bytes *items;
+        int count;
+    } strings; /* an abridged DT_STRING's elements */
+};
+
+typedef struct TensorValue {
+    DataType type;
+    Shape shape; /* static; for a complex type, with a last axis of 2 */
+    /* Of that shape; or, for a splat, the one element to broadcast: a scalar, or [2] if complex. */
+    Literal *literal;
+    bool is_splat;
+} TensorValue;
+
+/* The literal is new, and the caller's to change or release. Errors here name no node. */
+bool tensor_decode(const GraphTensor *tensor, TensorValue *value, Diag *diag);
+
+typedef ARRAY(Bytes) Strings;
+
+/* A DT_STRING tensor's elements. They need not end in a NUL. */
+bool tensor_strings(const GraphTensor *tensor, Strings *strings, Diag *diag);
+
+/* -1 where the rank or a size is unknown; INT64_MAX where it overflows. */
+int64_t graph_shape_count(GraphShape shape);
+/* As in "[?, 784]", or "?" for an unknown rank. */
+const char *graph_shape_string(Arena *arena, GraphShape shape);
+
+/* The size of one element, both parts if complex; 0 for a type that has no fixed size. */
+int data_type_bytes(DataType type);
+/* What the elements take when written out; 0 where that is not known. Saturates. */
+int64_t tensor_bytes(const GraphTensor *tensor);
