@@ -8,10 +8,37 @@
 
 typedef enum Arch { ARCH_X86_64, ARCH_AARCH64, ARCH_ARM, ARCH_RISCV64, ARCH_WASM32 } Arch;
 
+typedef enum ObjectFormat { FORMAT_ELF, FORMAT_MACH_O, FORMAT_COFF, FORMAT_WASM } ObjectFormat;
+
+typedef enum System {
+    SYSTEM_NONE,  /* bare metal and WebAssembly: addresses are fixed when the program is linked */
+    SYSTEM_GLIBC, /* Linux, with a loader that resolves indirect functions */
+    SYSTEM_LINUX, /* with another C library */
+    SYSTEM_OTHER,
+} System;
+
+/* The words in which a running machine lists its features. */
+typedef enum CpuWord {
+    WORD_NONE,
+    WORD_CPUID_1_ECX,
+    WORD_CPUID_7_EBX,
+    WORD_CPUID_7_ECX,
+    WORD_CPUID_7_EDX,
+    WORD_CPUID_7_1_EAX,
+    WORD_CPUID_80000001_ECX,
+    WORD_XCR0, /* the registers that the operating system saves */
+    WORD_HWCAP,
+    WORD_HWCAP2,
+    WORD_COUNT,
+} CpuWord;
+
 typedef struct Target {
     Arch arch;
+    ObjectFormat format;
+    System system;
     const char *triple, *cpu, *features; /* as LLVM spells them */
     int pointer_bytes;
+    uint32_t required[WORD_COUNT]; /* the bits that a machine must show to run the code */
 
     int vector_bytes; /* of one register; 0 where there is no vector unit */
     int vector_registers;
@@ -31,6 +58,13 @@ typedef struct Target {
  * default CPU, and no changes. Refuses what it does not know, with the near matches. */
 bool target_describe(Target *target, const char *triple, const char *cpu, const char *features,
                      Diag *diag);
+
+/* The same for the machine that LLVM detected, whose CPU and features need not be known here. */
+bool target_describe_host(Target *target, const char *host_cpu, const char *host_features,
+                          const char *features, Diag *diag);
+
+/* Whether the target's triple is the one that this program was built for. */
+bool target_is_host(const Target *target);
 
 /* Elements of this size in one vector register; at least 1. */
 static inline int target_lanes(const Target *target, int element_bytes)
