@@ -1,0 +1,194 @@
+#include "ir/cost.h"
+
+#include "base/integer.h"
+
+#include <math.h>
+
+typedef struct Substitution {
+    Assumed sizes;
+    bool guessed;
+} Substitution;
+
+static Dim assumed_symbol(const Symbol *symbol, void *context)
+{
+    Substitution *substitution = context;
+    Assumed sizes = substitution->sizes;
+    if (symbol->id < sizes.given_count && sizes.given[symbol->id] >= 0)
+        return DIM(sizes.given[symbol->id]);
+    substitution->guessed = true;
+    return DIM(max_int(symbol->low, min_int(sizes.fallback, symbol->high)));
+}
+
+int64_t assumed_size(Dim size, Assumed sizes, bool *guessed)
+{
+    if (dim_is_static(size))
+        return size.constant;
+    Substitution substitution = {sizes, dim_mentions_kind(size, SYMBOL_DATA)};
+    Dim value = dim_rewrite(dim_bound(size), assumed_symbol, &substitution);
+    if (guessed && substitution.guessed)
+        *guessed = true;
+    return value.constant;
+}
+
+double assumed_count(Shape shape, Assumed sizes, bool *guessed)
+{
+    double count = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        count *= fmax(0, (double)assumed_size(shape.dims[axis], sizes, guessed));
+    return count;
+}
+
+double assumed_bytes(const Inst *value, Assumed sizes, bool *guessed)
+{
+    return assumed_count(value->shape, sizes, guessed) * type_bytes(value->type);
+}
+
+double memory_time(double bytes, const Target *target)
+{
+    bool fits = bytes <= (double)target->l2_bytes;
+    return bytes / (fits ? target->l2_bytes_per_ns : target->memory_bytes_per_ns);
+}
+
+double cost_time(Cost cost)
+{
+    return fmax(cost.compute_ns, cost.memory_ns);
+}
+
+Cost cost_add(Cost a, Cost b)
+{
+    return (Cost){a.flops + b.flops, a.bytes + b.bytes, a.compute_ns + b.compute_ns,
+                  a.memory_ns + b.memory_ns, a.inaccurate || b.inaccurate};
+}
+
+Cost cost_repeat(Cost cost, double times)
+{
+    return (Cost){cost.flops * times, cost.bytes * times, cost.compute_ns * times,
+                  cost.memory_ns * times, cost.inaccurate};
+}
+
+static bool is_free(Opcode op)
+{
+    return op == OP_PARAMETER || op == OP_CONSTANT || op == OP_DIMS || op == OP_RESHAPE ||
+           op == OP_BITCAST || op == OP_BROADCAST || op >= OP_SIZE;
+}
+
+static bool is_arithmetic(Opcode op)
+{
+    return opcode_is_elementwise(op) || (op >= OP_ARGSORT && op != OP_PACK);
+}
+
+/* How often the instruction's basic step runs: a multiply-add for a product, else one element. */
+static double count_steps(const Inst *inst, Assumed sizes, bool *guessed)
+{
+    double steps = assumed_count(inst->shape, sizes, guessed);
+    if (!inst->in_count)
+        return steps;
+    const Shape *x = &inst->in[0]->shape;
+    switch (inst->op) {
+    case OP_REDUCE:
+        return assumed_count(*x, sizes, guessed);
+    case OP_SCATTER:
+        return assumed_count(inst->in[1]->shape, sizes, guessed);
+    case OP_DOT:
+        return steps * (double)assumed_size(x->dims[x->rank - 1], sizes, guessed);
+    case OP_CONV:
+        steps *= (double)assumed_size(x->dims[x->rank - 1], sizes, guessed) / inst->groups;
+        /* fall through */
+    case OP_WINDOW:
+        for (int axis = 0; axis < x->rank - 2; axis++) {
+            const Window *window = &inst->windows[axis];
+            steps *= (double)assumed_size(window->size, sizes, guessed) / (double)window->spacing;
+        }
+        return steps;
+    default:
+        return steps;
+    }
+}
+
+/* A broadcast is never stored, so reading it costs only what it repeats. */
+static double bytes_read(Value value, Assumed sizes, bool *guessed)
+{
+    return assumed_bytes(value->op == OP_BROADCAST ? value->in[0] : value, sizes, guessed);
+}
+
+static double count_bytes(const Inst *inst, Assumed sizes, bool *guessed)
+{
+    double written = assumed_bytes(inst, sizes, guessed), read = 0;
+    if (inst->op == OP_SCATTER) /* in place */
+        written = assumed_bytes(inst->in[1], sizes, guessed);
+    bool reads_part = inst->op == OP_SLICE || inst->op == OP_GATHER || inst->op == OP_SCATTER;
+    for (int i = 0; i < inst->in_count; i++)
+        read += i == 0 && reads_part ? written : bytes_read(inst->in[i], sizes, guessed);
+    return read + written;
+}
+
+Cost inst_cost(const Inst *inst, const Target *target, Assumed sizes)
+{
+    Cost cost = {0};
+    if (is_free(inst->op))
+        return cost;
+    double steps = count_steps(inst, sizes, &cost.inaccurate);
+    bool is_product = inst->op == OP_DOT || inst->op == OP_CONV;
+    if (is_arithmetic(inst->op))
+        cost.flops = is_product ? 2 * steps : steps;
+
+    /* Any simple vector instruction issues as fast as a multiply-add. */
+    Type type = opcode_is_compare(inst->op) ? inst->in[0]->type : inst->type;
+    double width = (double)target_lanes(target, type_bytes(type)) / target_lanes(target, 4);
+    cost.compute_ns = steps * opcode_cost(inst->op) / (target->flops_per_ns / 2 * width);
+    cost.bytes = count_bytes(inst, sizes, &cost.inaccurate);
+    cost.memory_ns = memory_time(cost.bytes, target);
+    return cost;
+}
+
+/* The value of an integer scalar that depends on no data. */
+static bool scalar_as_size(Value value, Dim *size)
+{
+    while (value->op == OP_CONVERT || value->op == OP_RESHAPE)
+        value = value->in[0];
+    if (value->op == OP_CONSTANT && value->literal->count == 1)
+        *size = DIM(literal_int(value->literal, 0));
+    else if (value->op == OP_DIMS && dim_is(shape_count(value->shape), 1))
+        *size = value->dims[0];
+    else
+        return false;
+    return true;
+}
+
+/* The trips that `condition` allows, where it says `counter + step < limit`, or joins such terms
+ * with `and`; infinite otherwise. */
+static double trips_allowed(const Inst *loop, Value condition, int depth, Assumed sizes,
+                            bool *guessed)
+{
+    if (condition->op == OP_AND && depth < 4)
+        return fmin(trips_allowed(loop, condition->in[0], depth + 1, sizes, guessed),
+                    trips_allowed(loop, condition->in[1], depth + 1, sizes, guessed));
+    if ((condition->op != OP_LT && condition->op != OP_LE) || condition->in[0]->op != OP_ADD)
+        return INFINITY;
+    Value next = condition->in[0];
+    int side = next->in[0]->op == OP_PARAMETER ? 0 : 1;
+    Value counter = next->in[side];
+    Dim first, step, limit;
+    if (counter->op != OP_PARAMETER || counter->region->owner != loop ||
+        !scalar_as_size(loop->in[1 + counter->index], &first) ||
+        !scalar_as_size(next->in[1 - side], &step) || !scalar_as_size(condition->in[1], &limit) ||
+        dim_low(step) < 1)
+        return INFINITY;
+    Dim span = dim_add(dim_sub(limit, first), DIM(condition->op == OP_LE));
+    return fmax(0, (double)assumed_size(dim_ceil_div(span, step), sizes, guessed));
+}
+
+double region_runs(const Region *region, Assumed sizes, bool *guessed)
+{
+    double runs = 1;
+    for (; region->owner; region = region->owner->region) {
+        const Inst *owner = region->owner;
+        double trips = INFINITY;
+        if (owner->op == OP_WHILE)
+            trips = trips_allowed(owner, region->yields.items[0], 0, sizes, guessed);
+        if (guessed && isinf(trips))
+            *guessed = true;
+        runs *= isinf(trips) ? 1.0 / owner->regions.count : trips;
+    }
+    return runs;
+}

@@ -1,0 +1,42 @@
+/* What an instruction costs on one core, from its shapes and the target's rates. Fusion, threading
+ * and `inspect --cost` all decide from these numbers. */
+#pragma once
+
+#include "ir/ir.h"
+#include "target/target.h"
+
+/* The sizes to estimate at. A data-dependent size counts as its bound. */
+typedef struct Assumed {
+    int64_t fallback;     /* for every symbol that is not given */
+    const int64_t *given; /* by symbol id; negative where not given */
+    int given_count;
+} Assumed;
+
+typedef struct Cost {
+    double flops;
+    double bytes; /* read and written */
+    double compute_ns, memory_ns;
+    bool inaccurate; /* a size or a trip count had to be guessed */
+} Cost;
+
+/* The instruction by itself, reading its operands from memory and writing its result. A while or a
+ * case costs nothing of its own: its regions do the work. */
+Cost inst_cost(const Inst *inst, const Target *target, Assumed sizes);
+
+/* Moving this many bytes, which come from the smallest cache that holds them. */
+double memory_time(double bytes, const Target *target);
+
+/* A core computes while it waits for memory, so the slower of the two counts. */
+double cost_time(Cost cost);
+
+Cost cost_add(Cost a, Cost b);
+Cost cost_repeat(Cost cost, double times);
+
+/* These set *guessed, unless it is NULL, where they use the fallback or a bound. */
+int64_t assumed_size(Dim size, Assumed sizes, bool *guessed);
+double assumed_count(Shape shape, Assumed sizes, bool *guessed);
+double assumed_bytes(const Inst *value, Assumed sizes, bool *guessed);
+
+/* How often a region runs each time the program does. A loop that counts up to a size is known; any
+ * other is guessed to run once, and each branch to take an equal share. */
+double region_runs(const Region *region, Assumed sizes, bool *guessed);
