@@ -13,5 +13,5 @@
 
 #include "codegen/machine.h"
 
-void header_write(Text *text, Model model);
-void metadata_write(Text *text, Model model);
+void header_write(Text *text, PlannedModel model);
+void metadata_write(Text *text, PlannedModel model);

@@ -12,11 +12,11 @@ bool machine_describe(Target *target, const char *triple, const char *cpu, const
 void machine_on_fatal_error(void (*handler)(const char *reason));
 
 /* One model: a plan for each CPU, all of one triple. Only x86-64 may have several. */
-typedef struct Model {
+typedef struct PlannedModel {
     const char *prefix; /* a C identifier */
     const Plan *const *plans;
     int plan_count;
-} Model;
+} PlannedModel;
 
 typedef struct MachineOptions {
     bool with_probes; /* see ModelOptions; needs a single plan */
@@ -26,7 +26,7 @@ typedef struct MachineOptions {
 typedef struct Machine Machine;
 
 /* Builds and tidies the module. NULL after an error. */
-Machine *machine_create(Model model, MachineOptions options, Diag *diag);
+Machine *machine_create(PlannedModel model, MachineOptions options, Diag *diag);
 
 /* Listings for people, which declare the weights without their bytes. Ask before the object. */
 bool machine_llvm_ir(Machine *machine, Text *text);

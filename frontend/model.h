@@ -34,15 +34,15 @@ typedef struct Model {
     struct SavedVariables *saved;
 } Model;
 
-typedef struct ModelOptions {
+typedef struct ReadOptions {
     const char *tags;       /* joined by commas; NULL: the only MetaGraphDef, or else "serve" */
     const char *checkpoint; /* a prefix; NULL: a SavedModel's own */
-} ModelOptions;
+} ReadOptions;
 
 /* Both return NULL on failure. The model lives in the diagnostic's arena, and points into `file`.
  */
-Model *model_read(const char *path, ModelOptions options, Diag *diag);
-Model *model_parse(File file, ModelOptions options, Diag *diag);
+Model *model_read(const char *path, ReadOptions options, Diag *diag);
+Model *model_parse(File file, ReadOptions options, Diag *diag);
 
 const Signature *model_find_signature(const Model *model, const char *key);
 
