@@ -1,0 +1,17 @@
+/* Complex numbers as pairs of real tensors. Operands broadcast, as the builder's do. */
+#pragma once
+
+#include "registry/op.h"
+
+Complex complex_add(Builder *b, Complex x, Complex y);
+Complex complex_sub(Builder *b, Complex x, Complex y);
+Complex complex_mul(Builder *b, Complex x, Complex y);
+Complex complex_div(Builder *b, Complex x, Complex y);
+Complex complex_conj(Builder *b, Complex x);
+Complex complex_dot(Builder *b, Complex x, Complex y);
+Complex complex_select(Builder *b, Value condition, Complex then, Complex otherwise);
+/* Does not overflow or underflow on the way. */
+Value complex_abs(Builder *b, Complex x);
+
+/* Evaluates a formula in x.re, x.im, y.re and y.im that defines re and im. */
+Complex complex_formula(Builder *b, Complex x, Complex y, const char *text);
