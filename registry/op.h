@@ -19,6 +19,9 @@ Value input(Op *op, int index);
 Value input_of_rank(Op *op, int index, int rank);
 void set_output(Op *op, int index, Value value);
 
+/* Hands an input on, whatever it holds. registry/item.h has the calls for looking inside. */
+void forward_input(Op *op, int index, int output);
+
 bool input_is_complex(const Op *op, int index);
 Complex complex_input(Op *op, int index); /* a real input gets zeros */
 void set_complex_output(Op *op, int index, Complex value);
@@ -78,7 +81,8 @@ Ints attr_ints(Op *op, const char *name); /* empty where absent */
 Floats attr_floats(Op *op, const char *name);
 GraphShape attr_shape(Op *op, const char *name); /* of unknown rank where absent */
 
-/* Resource and reference variables, named by an input. */
+/* Resource and reference variables, named by an input. `input` reads a reference too, and
+ * forward_input hands it on. Under ACCEPTS_PARTS these work on the run's part. */
 Value read_variable(Op *op, int index);
 void write_variable(Op *op, int index, Value value);
 

@@ -17,8 +17,26 @@ typedef enum Accepts {
     ACCEPTS_REAL,    /* no complex input and no variant */
     ACCEPTS_PARTS,   /* complex too: the lowering is linear, and runs once on each part */
     ACCEPTS_COMPLEX, /* complex too: the lowering reads them with complex_input */
-    ACCEPTS_ANY,     /* variants, resources and strings too: it reads them with input_item */
+    ACCEPTS_ANY,     /* variants too: it reads them with input_item */
+    ACCEPTS_MISSING, /* and what cannot be computed, such as strings: it passes or ignores them */
 } Accepts;
+
+/* What analyses and the frontend must know of an op that passes values on. */
+typedef enum Flow {
+    FLOW_NONE,
+    FLOW_IDENTITY, /* output i is input i */
+    FLOW_CALL,     /* its function takes the inputs */
+    FLOW_BRANCH,   /* each of its functions takes the inputs after the first */
+    FLOW_LOOP,     /* `cond` and `body` take the inputs */
+    /* TensorFlow 1's control flow, which the frontend rebuilds into regions. */
+    FLOW_SWITCH,
+    FLOW_MERGE,
+    FLOW_ENTER,
+    FLOW_EXIT,
+    FLOW_NEXT_ITERATION,
+    FLOW_LOOP_CONDITION,
+    FLOW_TRIGGER,
+} Flow;
 
 typedef struct OpDef {
     const char *name;
@@ -32,6 +50,33 @@ typedef struct OpDef {
     InputSet size_inputs;  /* sizes, which may be expressions, or data with a bound */
     bool is_metadata;      /* reads only the shapes of its inputs */
     Accepts accepts;
+    Flow flow;
 } OpDef;
 
 /* Each file ops/NAME.c defines `const OpDef NAME_ops[]`, ending in {0}; the build lists them. */
+extern const OpDef *const op_tables[]; /* ends in NULL */
+
+/* An op and its rows, which agree on everything but `lower`, `variant` and `accepts`. */
+typedef struct RegisteredOp {
+    ARRAY(const OpDef *) rows; /* by rising `accepts` */
+} RegisteredOp;
+
+typedef struct Registry {
+    ARRAY(RegisteredOp *) ops; /* sorted by name */
+    Map ops_by_name;
+    struct VariantTable *variants;
+} Registry;
+
+/* From `op_tables`, or a test's own. NULL where two rows of one op disagree. */
+Registry *registry_create(const OpDef *const *tables, Diag *diag);
+
+/* Each gives NULL or false for an unknown op. */
+const RegisteredOp *registry_rows(const Registry *registry, const char *op);
+const OpDef *registry_find(const Registry *registry, const char *op); /* its first row */
+bool registry_is_metadata(const Registry *registry, const char *op);
+Flow registry_flow(const Registry *registry, const char *op);
+
+bool input_set_has(InputSet set, int index, int input_count);
+
+/* Which output of its source an edge reads; -1 where the op has no output of that name. */
+int edge_output(const Registry *registry, const Edge *edge);
