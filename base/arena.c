@@ -42,6 +42,11 @@ Arena *arena_create(void (*exhausted)(void))
     return arena;
 }
 
+Arena *arena_create_scratch(const Arena *parent)
+{
+    return arena_create(parent->exhausted);
+}
+
 static void free_blocks(Block *block)
 {
     while (block) {

@@ -7,6 +7,8 @@ typedef struct Arena Arena;
 
 /* `exhausted` runs when memory runs out and must not return. NULL aborts. */
 Arena *arena_create(void (*exhausted)(void));
+/* For short-lived work; runs out of memory as `parent` does. */
+Arena *arena_create_scratch(const Arena *parent);
 void arena_destroy(Arena *arena);
 
 /* Zeroed, and aligned for any type. */

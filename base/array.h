@@ -16,8 +16,8 @@
      (array).items[(array).count] = (item), (void)(array).count++)
 
 /* Points `it` at each item in turn. The array must not grow meanwhile. */
-#define EACH(it, array)                                \
-    for (__typeof__((array).items) it = (array).items; \
+#define EACH(it, array)                                  \
+    for (__typeof__(&*(array).items) it = (array).items; \
          (it) && (it) < (array).items + (array).count; (it)++)
 
 #define COUNT_OF(items) ((int)(sizeof(items) / sizeof *(items)))

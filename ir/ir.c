@@ -99,6 +99,47 @@ void inst_each_dim(const Inst *inst, void (*visit)(Dim dim, void *context), void
     each_attribute(inst, false, visit, context);
 }
 
+void inst_map_dims(Arena *arena, Inst *inst, Dim (*map)(Dim dim, void *context), void *context)
+{
+#define MAP(dim) ((dim) = map(dim, context))
+    int rank = inst->shape.rank;
+    for (int axis = 0; axis < rank; axis++)
+        MAP(inst->shape.dims[axis]);
+    if (inst->op == OP_DIMS) {
+        int64_t count = shape_count(inst->shape).constant;
+        Dim *dims = COPY_ARRAY(arena, inst->dims, count);
+        for (int64_t at = 0; at < count; at++)
+            MAP(dims[at]);
+        inst->dims = dims;
+    } else if (inst->op == OP_SLICE) {
+        Range *ranges = COPY_ARRAY(arena, inst->ranges, rank);
+        for (int axis = 0; axis < rank; axis++)
+            MAP(ranges[axis].start);
+        inst->ranges = ranges;
+    } else if (inst->op == OP_PAD) {
+        Padding *padding = COPY_ARRAY(arena, inst->padding, rank);
+        for (int axis = 0; axis < rank; axis++) {
+            MAP(padding[axis].low);
+            MAP(padding[axis].high);
+        }
+        inst->padding = padding;
+    } else if (inst->op == OP_WINDOW || inst->op == OP_CONV) {
+        Window *windows = COPY_ARRAY(arena, inst->windows, rank - 2);
+        for (int axis = 0; axis < rank - 2; axis++) {
+            MAP(windows[axis].size);
+            MAP(windows[axis].low);
+            MAP(windows[axis].high);
+        }
+        inst->windows = windows;
+    } else if (inst->op == OP_TILE_TRANSFORM) {
+        Transform *transform = COPY_ARRAY(arena, inst->transform, 1);
+        MAP(transform->top);
+        MAP(transform->left);
+        inst->transform = transform;
+    }
+#undef MAP
+}
+
 static void append_dim(Dim dim, void *key)
 {
     text_append(key, &dim, sizeof dim);
@@ -122,6 +163,13 @@ void inst_remove(Inst *inst)
 {
     *(inst->previous ? &inst->previous->next : &inst->region->first) = inst->next;
     *(inst->next ? &inst->next->previous : &inst->region->last) = inst->previous;
+}
+
+bool region_is_within(const Region *region, const Inst *owner)
+{
+    while (region->owner && region->owner != owner)
+        region = region->owner->region;
+    return region->owner != NULL;
 }
 
 const Literal *value_as_splat(Value value)

@@ -170,11 +170,17 @@ Program *program_create(Arena *arena);
 /* Calls `visit` on each Dim in the instruction's shape and attributes. */
 void inst_each_dim(const Inst *inst, void (*visit)(Dim dim, void *context), void *context);
 
+/* Replaces each of those with what `map` returns. Attributes are copied, as others may share them. */
+void inst_map_dims(Arena *arena, Inst *inst, Dim (*map)(Dim dim, void *context), void *context);
+
 /* Appends bytes that are equal exactly where two instructions compute the same function of their
  * operands: opcode, type, shape and attributes. Not for constants or instructions with regions. */
 void inst_describe(const Inst *inst, Text *key);
 
 void inst_remove(Inst *inst);
+
+/* Whether `region` belongs to `owner`, or to an instruction at any depth inside it. */
+bool region_is_within(const Region *region, const Inst *owner);
 
 /* The one value of a constant whose elements are all equal, seen through broadcasts and reshapes,
  * as element 0 of the returned literal. NULL for any other value. */
