@@ -50,6 +50,7 @@ typedef struct OpDef {
     InputSet size_inputs;  /* sizes, which may be expressions, or data with a bound */
     bool is_metadata;      /* reads only the shapes of its inputs */
     Accepts accepts;
+    const char *formula; /* for lower_formula */
     Flow flow;
 } OpDef;
 

@@ -1,0 +1,35 @@
+/* Steps that lowerings of many families take. */
+#pragma once
+
+#include "registry/formula.h"
+#include "registry/op.h"
+
+/* The whole lowering of an elementwise op: the row's formula in its inputs x, y and z. They
+ * broadcast, unless the row's variant is SAME_SHAPES. */
+void lower_formula(Builder *b, Op *op);
+enum { SAME_SHAPES = 1 };
+
+/* A formula of several steps should round once: read half and bfloat16 inputs as float, and store
+ * the result in the type of input 0. */
+Value wide_input(Builder *b, Op *op, int index);
+void set_narrowed_output(Builder *b, Op *op, int index, Value value);
+
+/* A size input of (low, high) pairs, for `count` axes. False after an error. */
+bool padding_input(Builder *b, Op *op, int index, int count, Padding *padding);
+
+/* A size as a scalar of x's type. */
+Value size_like(Builder *b, Value x, Dim size);
+/* How many elements of x a reduction over `axes` combines. */
+Dim count_over(Value x, AxisSet axes);
+/* The axes become 1. */
+Value mean_over(Builder *b, Value x, AxisSet axes);
+
+/* Fails the run unless all of `condition` holds, or a result of this shape is empty: TensorFlow
+ * does not look at values that it has no use for. */
+void check_unless_empty(Builder *b, Value condition, Shape result, const char *what);
+/* Checks that no integer of x is divided by a zero of y. */
+void check_divisor(Builder *b, Value x, Value y);
+
+/* Each reports an error where it does not hold, and returns false after any error. */
+bool require_min_rank(Builder *b, Value x, int rank, const char *name);
+bool require_count(Builder *b, int count, int expected, const char *name);
