@@ -34,6 +34,6 @@ typedef struct Probe {
     void *context;
 } Probe;
 
-/* The functions live as long as the diagnostic's arena. `probe` may be NULL. Refuses an object for
- * another system, or for a CPU whose features this one lacks. */
+/* The object must be for one CPU. The functions live as long as the diagnostic's arena. `probe` may
+ * be NULL. Refuses an object for another system, or for a CPU whose features this one lacks. */
 bool jit_load(LoadedModel *model, const Object *object, const Probe *probe, Diag *diag);

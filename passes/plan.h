@@ -3,7 +3,12 @@
 
 #include "passes/passes.h"
 
-typedef struct Plan Plan;
+typedef struct Plan {
+    Program *program;
+    const Target *target;
+    /* The workspace takes workspace_bytes + max(threads, 1) * thread_bytes. */
+    Dim workspace_bytes, thread_bytes;
+} Plan;
 
 typedef struct PlanOptions {
     bool without_fusion, without_bands;
