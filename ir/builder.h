@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/diag.h"
+#include "base/map.h"
 #include "ir/ir.h"
 
 typedef struct Builder {
@@ -18,6 +19,7 @@ typedef struct Builder {
     Inst *before;         /* new instructions go before this one; NULL appends */
     const Origin *origin; /* given to new instructions, and named in errors and checks */
     Value poison;
+    Map *facts; /* the checks, sizes and loop counters built so far */
 } Builder;
 
 Builder builder_create(Program *program, Diag *diag);
@@ -124,6 +126,8 @@ Dim ir_require_equal(Builder *b, Dim x, Dim y, const char *what); /* returns the
 const Literal *ir_known_literal(Builder *b, Value x); /* evaluates whatever it takes */
 const Dim *ir_known_dims(Builder *b, Value x);        /* each element of integers or bools */
 bool ir_is_known_at_shape_time(Value x);
+/* A size that no element of x exceeds, where the way x is computed gives one. */
+bool ir_known_bound(Builder *b, Value x, Dim *bound);
 
 /* An integer scalar as a size: its expression where it has one, and otherwise a new symbol, checked
  * to lie between 0 and `bound`. A value known at shape time ignores the bound. */

@@ -1,0 +1,263 @@
+/* The one door through which instructions enter a program, errors, and the sources. */
+#include "ir/build/internal.h"
+
+#include "base/integer.h"
+
+Builder builder_create(Program *program, Diag *diag)
+{
+    Builder b = {.program = program, .arena = program->arena, .diag = diag};
+    b.region = program->body;
+    b.facts = NEW(b.arena, Map);
+    b.poison = NEW(b.arena, Inst);
+    *b.poison = (Inst){.op = OP_CONSTANT, .type = TYPE_F32, .region = program->body};
+    b.poison->literal = literal_create(b.arena, TYPE_F32, SCALAR);
+    return b;
+}
+
+void builder_move_before(Builder *b, Inst *inst)
+{
+    b->region = inst->region;
+    b->before = inst;
+    b->origin = inst->origin;
+}
+
+const char *with_origin(const Builder *b, const char *what)
+{
+    if (!b->origin)
+        return arena_printf(b->arena, "%s", what);
+    return arena_printf(b->arena, "node '%s' (%s): %s", b->origin->node, b->origin->op, what);
+}
+
+Value ir_fail(Builder *b, const char *format, ...)
+{
+    Text what = {.arena = b->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&what, format, arguments);
+    va_end(arguments);
+    diag_fail(b->diag, "%s", with_origin(b, text_string(&what)));
+    return b->poison;
+}
+
+bool ir_failed(const Builder *b)
+{
+    return diag_failed(b->diag);
+}
+
+Dim dim_of(Value x, int axis)
+{
+    if (axis < 0)
+        axis += x->shape.rank;
+    return axis >= 0 && axis < x->shape.rank ? x->shape.dims[axis] : DIM(1);
+}
+
+int rank_of(Value x)
+{
+    return x->shape.rank;
+}
+
+int64_t static_count(Shape shape)
+{
+    return shape_is_static(shape) ? shape_count(shape).constant : INT64_MAX;
+}
+
+bool shape_is_empty(Shape shape)
+{
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (dim_is(shape.dims[axis], 0))
+            return true;
+    return false;
+}
+
+bool accept_shape(Builder *b, Shape shape)
+{
+    if (ir_failed(b))
+        return false;
+    if (shape.rank > MAX_RANK) {
+        ir_fail(b, "needs a tensor of rank %d, but the limit is %d", shape.rank, MAX_RANK);
+        return false;
+    }
+    int64_t count = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (dim_is_static(shape.dims[axis]))
+            count = saturating_mul(count, max_int(shape.dims[axis].constant, 1));
+    if (count > ELEMENT_LIMIT)
+        ir_fail(b, "shape %s has more than 2^48 elements", shape_string(b->arena, shape));
+    return !ir_failed(b);
+}
+
+bool accept_axis(Builder *b, int rank, int axis)
+{
+    if (!ir_failed(b) && (axis < 0 || axis >= rank))
+        ir_fail(b, "axis %d is out of range for rank %d", axis, rank);
+    return !ir_failed(b);
+}
+
+bool accept_class(Builder *b, const char *operation, Value x, TypeClass classes)
+{
+    if (!ir_failed(b) && !type_is(x->type, classes))
+        ir_fail(b, "%s is not defined for %s", operation, type_name(x->type));
+    return !ir_failed(b);
+}
+
+bool accept_same_type(Builder *b, const char *operation, Value x, Value y)
+{
+    if (!ir_failed(b) && x->type != y->type)
+        ir_fail(b, "%s needs operands of one type, but has %s and %s", operation,
+                type_name(x->type), type_name(y->type));
+    return !ir_failed(b);
+}
+
+void insert_inst(Inst *inst, Region *region, Inst *before)
+{
+    inst->region = region;
+    inst->next = before;
+    inst->previous = before ? before->previous : region->last;
+    *(inst->previous ? &inst->previous->next : &region->first) = inst;
+    *(before ? &before->previous : &region->last) = inst;
+}
+
+Inst *build_raw(Builder *b, Inst draft)
+{
+    Inst *inst = NEW(b->arena, Inst);
+    *inst = draft;
+    inst->id = b->program->inst_count++;
+    inst->in = draft.in_count ? COPY_ARRAY(b->arena, draft.in, draft.in_count) : NULL;
+    inst->origin = b->origin;
+    insert_inst(inst, b->region, b->before);
+    return inst;
+}
+
+static Value build_constant(Builder *b, const Literal *literal)
+{
+    Inst draft = {OP_CONSTANT, literal->type, .literal = literal, .shape = literal->shape};
+    return build_raw(b, draft);
+}
+
+Value build_splat(Builder *b, const Literal *literal, Shape shape)
+{
+    if (static_count(shape) == 0)
+        return build_constant(b, literal_create(b->arena, literal->type, shape));
+    Literal *one = NEW(b->arena, Literal);
+    *one = (Literal){.type = literal->type, .count = 1};
+    one->data = arena_copy(b->arena, literal->data, (size_t)type_bytes(literal->type));
+    while (one->shape.rank < shape.rank)
+        shape_push(&one->shape, DIM(1));
+    Value x = build_constant(b, one);
+    if (shape_equal(x->shape, shape))
+        return x;
+    return build_raw(b, (Inst){OP_BROADCAST, x->type, OPERANDS(x), .shape = shape});
+}
+
+Value build_unreachable(Builder *b, Type type, Shape shape)
+{
+    if (!accept_shape(b, shape))
+        return b->poison;
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.dims[axis] = dim_max(shape.dims[axis], DIM(0));
+    return build_splat(b, literal_create(b->arena, type, SCALAR), shape);
+}
+
+Value build(Builder *b, Inst draft)
+{
+    if (!accept_shape(b, draft.shape))
+        return b->poison;
+    if (shape_is_empty(draft.shape))
+        return build_splat(b, literal_create(b->arena, draft.type, SCALAR), draft.shape);
+    Value folded = fold_draft(b, &draft);
+    return folded ? folded : build_raw(b, draft);
+}
+
+Value build_dims(Builder *b, Type type, Shape shape, const Dim *values)
+{
+    int64_t count = static_count(shape), known = 0;
+    while (known < count && dim_is_static(values[known]))
+        known++;
+    if (known < count) {
+        const Dim *dims = COPY_ARRAY(b->arena, values, count);
+        return build_raw(b, (Inst){OP_DIMS, type, .dims = dims, .shape = shape});
+    }
+    Literal *literal = literal_create(b->arena, type, shape);
+    for (int64_t at = 0; at < count; at++)
+        literal_set_int(literal, at, values[at].constant);
+    return build_constant(b, literal);
+}
+
+Value ir_parameter(Builder *b, Type type, Shape shape)
+{
+    if (!accept_shape(b, shape))
+        return b->poison;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (dim_high(shape.dims[axis]) < 0)
+            return ir_fail(b, "shape %s has a negative size", shape_string(b->arena, shape));
+    Values *parameters = &b->region->parameters;
+    int index = parameters->count;
+    Builder head = *b;
+    head.before = index ? parameters->items[index - 1]->next : b->region->first;
+    Value parameter = build_raw(&head, (Inst){OP_PARAMETER, type, .index = index, .shape = shape});
+    PUSH(b->arena, *parameters, parameter);
+    return parameter;
+}
+
+Value ir_constant(Builder *b, const Literal *literal)
+{
+    if (ir_failed(b) || !accept_shape(b, literal->shape))
+        return b->poison;
+    return build_constant(b, literal);
+}
+
+Value ir_scalar(Builder *b, Type type, double value)
+{
+    return ir_full(b, type, SCALAR, value);
+}
+
+Value ir_int(Builder *b, Type type, int64_t value)
+{
+    return ir_failed(b) ? b->poison : build_dims(b, type, SCALAR, &DIM(value));
+}
+
+Value ir_like(Builder *b, Value x, double value)
+{
+    return ir_scalar(b, x->type, value);
+}
+
+Value ir_full(Builder *b, Type type, Shape shape, double value)
+{
+    if (!require_sizes(b, shape))
+        return build_unreachable(b, type, shape);
+    Literal scalar = {.type = type, .count = 1, .data = NEW(b->arena, double)};
+    literal_set_real(&scalar, 0, value);
+    return build_splat(b, &scalar, shape);
+}
+
+Value ir_iota(Builder *b, Type type, Shape shape, int axis)
+{
+    if (!require_sizes(b, shape) || !accept_axis(b, shape.rank, axis))
+        return build_unreachable(b, type, shape);
+    if (dim_is(shape.dims[axis], 1))
+        return ir_full(b, type, shape, 0);
+    Type counter = dim_high(shape.dims[axis]) <= INT32_MAX ? TYPE_I32 : TYPE_I64;
+    if (type_is(type, CLASS_INTEGER))
+        counter = type;
+    return ir_convert(b, build(b, (Inst){OP_IOTA, counter, .axis = axis, .shape = shape}), type);
+}
+
+/* Sizes are taken to fit int32 and int64. They wrap or round into other types like any number. */
+static Value dims_as(Builder *b, Type type, Shape shape, const Dim *values)
+{
+    if (ir_failed(b))
+        return b->poison;
+    if (type == TYPE_I32)
+        return build_dims(b, type, shape, values);
+    return ir_convert(b, build_dims(b, TYPE_I64, shape, values), type);
+}
+
+Value ir_dim(Builder *b, Type type, Dim value)
+{
+    return dims_as(b, type, SCALAR, &value);
+}
+
+Value ir_dims(Builder *b, Type type, const Dim *values, int count)
+{
+    return dims_as(b, type, SHAPE(DIM(count)), values);
+}
