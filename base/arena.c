@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 1 << 20, LARGE_BYTES = 1 << 17 };
+enum { CHUNK_BYTES = 1 << 20 };
 
 typedef struct Block {
     struct Block *next;
@@ -80,7 +80,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         give_up(arena->exhausted);
-    if (bytes >= LARGE_BYTES)
+    if (bytes >= ARENA_LARGE_BYTES)
         return add_block(arena, &arena->large, bytes);
 
     const size_t alignment = alignof(max_align_t);

@@ -15,6 +15,8 @@ void arena_destroy(Arena *arena);
 void *arena_alloc(Arena *arena, size_t count, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t bytes);
 
+enum { ARENA_LARGE_BYTES = 1 << 17 };
+
 /* Gives a large allocation back early, so that weights do not pile up as passes rewrite them.
  * Does nothing for any other pointer. */
 void arena_release(Arena *arena, const void *data);

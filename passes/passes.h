@@ -1,4 +1,5 @@
-/* IR to IR. Each pass keeps the program's results, and reports only running into a limit. */
+/* IR to IR. Each pass keeps the program's results, and reports only running into a limit.
+ * Passes own the data of the program's constants: they free what they no longer need. */
 #pragma once
 
 #include "base/diag.h"
@@ -19,3 +20,7 @@ typedef struct Pass {
 
 /* In order, ending in {0}. A pass may appear more than once. */
 extern const Pass ir_passes[];
+
+void fold_constants(Program *program, const PassContext *context);
+void remove_dead_code(Program *program, const PassContext *context);
+void merge_common_values(Program *program, const PassContext *context);
