@@ -37,6 +37,8 @@ bool tensor_strings(const GraphTensor *tensor, Strings *strings, Diag *diag);
 
 /* -1 where the rank or a size is unknown; INT64_MAX where it overflows. */
 int64_t graph_shape_count(GraphShape shape);
+/* Compares the numbers as they are written. */
+bool graph_shapes_equal(GraphShape a, GraphShape b);
 /* As in "[?, 784]", or "?" for an unknown rank. */
 const char *graph_shape_string(Arena *arena, GraphShape shape);
 

@@ -1,0 +1,163 @@
+#include "graph/tensor.h"
+
+#include "base/bytes.h"
+#include "base/file.h"
+#include "base/integer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are read as the files store them");
+
+int data_type_bytes(DataType type)
+{
+    Type storage = TYPE_BOOL;
+    if (!data_type_storage(type, &storage))
+        return 0;
+    return type_bytes(storage) * (data_type_is_complex(type) ? 2 : 1);
+}
+
+int64_t graph_shape_count(GraphShape shape)
+{
+    int64_t count = shape.rank < 0 ? -1 : 1;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (shape.sizes[axis] < 0)
+            return -1;
+        count = saturating_mul(count, shape.sizes[axis]);
+    }
+    return count;
+}
+
+bool graph_shapes_equal(GraphShape a, GraphShape b)
+{
+    return a.rank == b.rank &&
+           (a.rank <= 0 || !memcmp(a.sizes, b.sizes, (size_t)a.rank * sizeof *a.sizes));
+}
+
+const char *graph_shape_string(Arena *arena, GraphShape shape)
+{
+    if (shape.rank < 0)
+        return "?";
+    Text text = {.arena = arena};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        text_printf(&text, "%s", axis ? ", " : "");
+        if (shape.sizes[axis] < 0)
+            text_printf(&text, "?");
+        else
+            text_printf(&text, "%" PRId64, shape.sizes[axis]);
+    }
+    return arena_printf(arena, "[%s]", text_string(&text));
+}
+
+int64_t tensor_bytes(const GraphTensor *tensor)
+{
+    return saturating_mul(max_int(graph_shape_count(tensor->shape), 0),
+                          data_type_bytes(tensor->type));
+}
+
+static bool check_shape(const GraphTensor *tensor, Diag *diag)
+{
+    GraphShape shape = tensor->shape;
+    int most = MAX_RANK - data_type_is_complex(tensor->type);
+    if (shape.rank > most)
+        return diag_fail(diag, "the tensor has rank %d, and the limit is %d", shape.rank, most);
+    /* The other sizes of an empty tensor still become strides. */
+    int64_t span = max_int(data_type_bytes(tensor->type), 1);
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (shape.sizes[axis] < 0)
+            return diag_fail(diag, "the tensor has the negative size %" PRId64, shape.sizes[axis]);
+        span = saturating_mul(span, max_int(shape.sizes[axis], 1));
+    }
+    return span < INT64_MAX || diag_fail(diag, "the size of a tensor of shape %s overflows",
+                                         graph_shape_string(diag->arena, shape));
+}
+
+static bool check_content(const GraphTensor *tensor, Diag *diag)
+{
+    Bytes content = tensor->content;
+    if (!tensor->is_abridged && (int64_t)content.size != tensor_bytes(tensor))
+        return diag_fail(diag, "a %s tensor of shape %s takes %" PRId64 " bytes, but %zu are given",
+                         data_type_name(tensor->type),
+                         graph_shape_string(diag->arena, tensor->shape), tensor_bytes(tensor),
+                         content.size);
+    for (size_t at = 0; tensor->type == DT_BOOL && at < content.size; at++)
+        if ((uint8_t)content.data[at] > 1)
+            return diag_fail(diag, "a bool tensor holds the byte %d", (uint8_t)content.data[at]);
+    return true;
+}
+
+static bool check_repeats(const GraphTensor *tensor, int64_t given, int64_t bytes_each, Diag *diag)
+{
+    int64_t count = graph_shape_count(tensor->shape);
+    if (saturating_mul(count - given, bytes_each) <= TENSOR_MAX_REPEATED_BYTES)
+        return true;
+    return diag_fail(diag,
+                     "a tensor of shape %s lists %" PRId64 " values, and repeating the last would "
+                     "take more than the limit of %" PRId64 " MiB",
+                     graph_shape_string(diag->arena, tensor->shape), given,
+                     TENSOR_MAX_REPEATED_BYTES >> 20);
+}
+
+bool tensor_decode(const GraphTensor *tensor, TensorValue *value, Diag *diag)
+{
+    Type storage = TYPE_BOOL;
+    if (!data_type_storage(tensor->type, &storage))
+        return diag_fail(diag, "a tensor of type %s cannot be a constant",
+                         data_type_name(tensor->type));
+    if (!check_shape(tensor, diag) || !check_content(tensor, diag))
+        return false;
+    int64_t each = data_type_bytes(tensor->type), count = graph_shape_count(tensor->shape);
+    int64_t given = min_int((int64_t)tensor->content.size / each, count);
+    *value = (TensorValue){.type = tensor->type, .is_splat = given <= 1 && count > 1};
+    if (!value->is_splat && !check_repeats(tensor, given, each, diag))
+        return false;
+
+    Shape element = data_type_is_complex(tensor->type) ? SHAPE(DIM(2)) : SCALAR;
+    for (int axis = 0; axis < tensor->shape.rank; axis++)
+        shape_push(&value->shape, DIM(tensor->shape.sizes[axis]));
+    value->shape = shape_join(value->shape, element);
+    value->literal = literal_create(diag->arena, storage, value->is_splat ? element : value->shape);
+    if (!given)
+        return true;
+
+    char *data = value->literal->data;
+    memcpy(data, tensor->content.data, (size_t)(given * each));
+    for (int64_t at = given; !value->is_splat && at < count; at++)
+        memcpy(data + at * each, data + (given - 1) * each, (size_t)each);
+    if (tensor->is_mapped)
+        file_forget(tensor->content);
+    return true;
+}
+
+/* All the lengths come first, as varints, and then all the bytes. */
+static bool unpack_strings(Bytes rest, int64_t count, Strings *strings, Diag *diag)
+{
+    bool valid = true;
+    for (int64_t i = 0; valid && i < count; i++) {
+        uint64_t size = 0;
+        valid = take_varint(&rest, &size);
+        PUSH(diag->arena, *strings, ((Bytes){NULL, size}));
+    }
+    EACH (string, *strings)
+        valid = valid && take_bytes(&rest, string->size, string);
+    return (valid && !rest.size) || diag_fail(diag, "a string tensor's content is malformed");
+}
+
+bool tensor_strings(const GraphTensor *tensor, Strings *strings, Diag *diag)
+{
+    *strings = (Strings){0};
+    if (tensor->type != DT_STRING)
+        return diag_fail(diag, "expected a string tensor, not one of %s",
+                         data_type_name(tensor->type));
+    if (!check_shape(tensor, diag))
+        return false;
+    int64_t count = graph_shape_count(tensor->shape), given = tensor->strings.count;
+    if (!tensor->is_abridged)
+        return unpack_strings(tensor->content, count, strings, diag);
+    if (!check_repeats(tensor, given, sizeof(Bytes), diag))
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        PUSH(diag->arena, *strings,
+             given ? tensor->strings.items[min_int(i, given - 1)] : bytes_of(""));
+    return true;
+}
