@@ -32,6 +32,9 @@ execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE llvm_include
 execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE llvm_library
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 
+find_package(ZLIB REQUIRED)
+add_subdirectory(proto)
+
 set(folders base target ir graph registry analysis frontend passes codegen driver)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
@@ -40,7 +43,7 @@ list(FILTER sources EXCLUDE REGEX "main\\.c$")
 add_library(ingot_core STATIC ${sources})
 target_include_directories(ingot_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(ingot_core SYSTEM PUBLIC ${llvm_include})
-target_link_libraries(ingot_core PUBLIC ${llvm_library} m)
+target_link_libraries(ingot_core PUBLIC ingot_proto ZLIB::ZLIB ${llvm_library} m)
 
 if(INGOT_TESTS)
   enable_testing()

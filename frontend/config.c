@@ -22,7 +22,8 @@ typedef struct EntryProto {
 static bool add_entry(ConfigEntries *entries, EntryProto proto, const char *path, Diag *diag)
 {
     Arena *arena = diag->arena;
-    const char *place = arena_printf(arena, "%s: %s number %d", path, proto.role, entries->count + 1);
+    const char *place =
+        arena_printf(arena, "%s: %s number %d", path, proto.role, entries->count + 1);
     if (!proto.id || !*proto.id->node_name)
         return diag_fail(diag, "%s has no node_name", place);
     TensorName tensor = tensor_name_parse(bytes_of(proto.id->node_name));

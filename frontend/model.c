@@ -46,8 +46,8 @@ static const char *own_checkpoint(Arena *arena, const Model *model)
 }
 
 /* Whatever the format, the graph as a MetaGraphDef. */
-static const MetaGraphDef *read_meta_graph(const MessageFile *opened, const char *tags, Model *model,
-                                           Diag *diag)
+static const MetaGraphDef *read_meta_graph(const MessageFile *opened, const char *tags,
+                                           Model *model, Diag *diag)
 {
     const Schema *schema = opened->is_text ? opened->schema : binary_schema(opened->file.content);
     void *message = message_read(opened, schema ? schema : &graph_def__descriptor, diag);
@@ -68,7 +68,7 @@ static const MetaGraphDef *read_meta_graph(const MessageFile *opened, const char
     return meta_graph_choose(&only, tags, model->path, diag);
 }
 
-Model *model_parse(File file, ModelOptions options, Diag *diag)
+Model *model_parse(File file, ReadOptions options, Diag *diag)
 {
     static const Schema *const schemas[] = {&graph_def__descriptor, &meta_graph_def__descriptor,
                                             &saved_model__descriptor, NULL};
@@ -116,7 +116,7 @@ static const char *saved_model_file(const char *folder, Diag *diag)
     return NULL;
 }
 
-Model *model_read(const char *path, ModelOptions options, Diag *diag)
+Model *model_read(const char *path, ReadOptions options, Diag *diag)
 {
     if (path_is_folder(path))
         path = saved_model_file(path, diag);

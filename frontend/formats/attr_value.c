@@ -10,7 +10,8 @@ enum { REF_OFFSET = 100 };
 DataType data_type_from_proto(DataTypeProto type)
 {
     int number = (int)type;
-    return (DataType)(number > REF_OFFSET && number < 2 * REF_OFFSET ? number - REF_OFFSET : number);
+    return (DataType)(number > REF_OFFSET && number < 2 * REF_OFFSET ? number - REF_OFFSET
+                                                                     : number);
 }
 
 GraphShape shape_from_proto(Arena *arena, const TensorShapeProto *shape)
@@ -81,7 +82,8 @@ static Bytes listed_elements(Arena *arena, const TensorProto *proto, DataType ty
     case DT_BFLOAT16:
         return narrowed_ints(arena, proto->half_val, proto->n_half_val, 2);
     default:
-        return narrowed_ints(arena, proto->int_val, proto->n_int_val, (size_t)data_type_bytes(type));
+        return narrowed_ints(arena, proto->int_val, proto->n_int_val,
+                             (size_t)data_type_bytes(type));
     }
 }
 

@@ -35,7 +35,8 @@ const char *checkpoint_prefix(const char *path, Diag *diag)
 {
     const char *dot = strrchr(path_name(path), '.');
     if (dot && !path_exists(arena_printf(diag->arena, "%s.index", path)) &&
-        (!strcmp(dot, ".index") || !strcmp(dot, ".meta") || bytes_start_with(bytes_of(dot), ".data-")))
+        (!strcmp(dot, ".index") || !strcmp(dot, ".meta") ||
+         bytes_start_with(bytes_of(dot), ".data-")))
         path = arena_printf(diag->arena, "%.*s", (int)(dot - path), path);
     if (path_exists(arena_printf(diag->arena, "%s.index", path)))
         return path;
@@ -62,7 +63,8 @@ Checkpoint *checkpoint_open(const char *prefix, Paths *files_read, Diag *diag)
     *checkpoint = (Checkpoint){
         .prefix = prefix, .checksummer = checksummer_create(arena), .files_read = files_read};
     const char *path = arena_printf(arena, "%s.index", prefix);
-    if (!checkpoint_prefix(prefix, diag) || !read_file(checkpoint, path, &checkpoint->index, diag) ||
+    if (!checkpoint_prefix(prefix, diag) ||
+        !read_file(checkpoint, path, &checkpoint->index, diag) ||
         !table_read(checkpoint->index, checkpoint->checksummer, &checkpoint->entries, diag))
         return NULL;
     const Bytes *header = map_get(&checkpoint->entries, "", 0);
@@ -101,8 +103,9 @@ static const BundleEntry *read_entry(const Lookup *lookup, Bytes key, GraphTenso
     tensor->type = data_type_from_proto(entry->dtype);
     tensor->shape = shape_from_proto(lookup->diag->arena, entry->shape);
     if (!data_type_bytes(tensor->type))
-        fail_entry(lookup, arena_printf(lookup->diag->arena, "is of type %s, which is not supported",
-                                        data_type_name(tensor->type)));
+        fail_entry(lookup,
+                   arena_printf(lookup->diag->arena, "is of type %s, which is not supported",
+                                data_type_name(tensor->type)));
     else if (graph_shape_count(tensor->shape) < 0 || tensor->shape.rank > MAX_RANK)
         fail_entry(lookup, "has an invalid shape");
     else
@@ -151,8 +154,9 @@ static bool read_content(const Lookup *lookup, const BundleEntry *entry, GraphTe
         return fail_entry(lookup, "overlaps another");
     shard->unread -= content.size;
     if (!checksum_matches(lookup->checkpoint->checksummer, content, entry->crc32c))
-        return diag_fail(diag, "%s: byte %" PRIu64 ": the checksum of '%s' is wrong, so the file is corrupt",
-                         shard->file.path, entry->offset, lookup->key);
+        return diag_fail(
+            diag, "%s: byte %" PRIu64 ": the checksum of '%s' is wrong, so the file is corrupt",
+            shard->file.path, entry->offset, lookup->key);
 
     tensor->content = content;
     tensor->is_mapped = shard->file.is_mapped;

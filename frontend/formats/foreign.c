@@ -4,12 +4,13 @@
 
 #include <string.h>
 
-#define FROM_KERAS                                                                       \
-    "export a SavedModel, and compile that folder: python -c \"import keras; "           \
+#define FROM_KERAS                                                             \
+    "export a SavedModel, and compile that folder: python -c \"import keras; " \
     "keras.models.load_model('FILE').export('saved_model')\""
 #define FROM_ONNX "convert it to a SavedModel with onnx2tf, and compile that folder"
 #define UNPACK "unpack it, and give the .pb file or the SavedModel folder inside"
-#define TO_CHECKPOINT "give the graph (.meta or .pb) as the model, and this with --checkpoint PREFIX"
+#define TO_CHECKPOINT \
+    "give the graph (.meta or .pb) as the model, and this with --checkpoint PREFIX"
 
 /* A row matches where the content and the name both do. */
 static const struct {

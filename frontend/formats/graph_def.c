@@ -21,8 +21,8 @@ static Edge resolve_edge(const Importer *importer, const char *name)
     const char *colon = memchr(parsed.node.data, ':', parsed.node.size);
     if (importer->function && colon && parsed.node.size < strlen(name) && name[0] != '^') {
         size_t node_size = (size_t)(colon - name);
-        edge.output = arena_printf(importer->arena, "%.*s",
-                                   (int)(parsed.node.size - node_size - 1), colon + 1);
+        edge.output = arena_printf(importer->arena, "%.*s", (int)(parsed.node.size - node_size - 1),
+                                   colon + 1);
         parsed.node.size = node_size;
     }
     edge.source = graph_find_node(importer->graph, parsed.node);
@@ -91,7 +91,8 @@ static void add_results(const Importer *importer, const FunctionDef *def, Functi
     Arena *arena = importer->arena;
     Map returned = {0};
     for (size_t i = 0; i < def->n_ret; i++)
-        *map_slot(arena, &returned, def->ret[i]->key, strlen(def->ret[i]->key)) = def->ret[i]->value;
+        *map_slot(arena, &returned, def->ret[i]->key, strlen(def->ret[i]->key)) =
+            def->ret[i]->value;
     for (size_t i = 0; i < def->signature->n_output_arg; i++) {
         const char *result = def->signature->output_arg[i]->name;
         const char *name = map_get(&returned, result, strlen(result));

@@ -53,8 +53,8 @@ bool message_file_open(File file, const Schema *const *candidates, MessageFile *
     if (file.content.size > INT_MAX)
         return diag_fail(diag, "%s: the file exceeds the 2 GiB that a protocol buffer can hold",
                          file.path);
-    bool is_utf16 = bytes_start_with(file.content, "\xff\xfe") ||
-                    bytes_start_with(file.content, "\xfe\xff");
+    bool is_utf16 =
+        bytes_start_with(file.content, "\xff\xfe") || bytes_start_with(file.content, "\xfe\xff");
     if (is_utf16 && !decode_utf16(&file, diag))
         return false;
     if (bytes_start_with(file.content, "\xef\xbb\xbf"))

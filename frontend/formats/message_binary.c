@@ -41,8 +41,8 @@ static bool read_value(Reader *reader, const char *place, const SchemaField *fie
 {
     WireWriter *writer = &reader->writer;
     WireType type = wire_type_of(field);
-    bool is_packed = found.type == WIRE_SIZED && type != WIRE_SIZED &&
-                     field->label == PROTOBUF_C_LABEL_REPEATED;
+    bool is_packed =
+        found.type == WIRE_SIZED && type != WIRE_SIZED && field->label == PROTOBUF_C_LABEL_REPEATED;
     if (is_packed ? !is_whole_run(found.payload, type) : found.type != type)
         return fail_at(reader, place, "field '%s' has the wrong encoding", field->name);
     if (field->type == PROTOBUF_C_TYPE_STRING && memchr(found.payload.data, 0, found.payload.size))
@@ -74,7 +74,8 @@ static bool fail_field(Reader *reader, Bytes rest, const Schema *schema, WireSta
     if (reader->writer.depth || rest.data + rest.size != file.data + file.size)
         return fail_at(reader, rest.data, "a field runs past the end of its %s",
                        schema->short_name);
-    fail_at(reader, rest.data, "the file ends in the middle of a field, after %zu bytes", file.size);
+    fail_at(reader, rest.data, "the file ends in the middle of a field, after %zu bytes",
+            file.size);
     diag_hint(reader->diag, "if the file was cut short, copy or download it again");
     return false;
 }

@@ -16,7 +16,8 @@ typedef struct Parser {
 
 static bool expected_for(Lexer *lexer, const char *what, const SchemaField *field)
 {
-    return lexer_expected(lexer, arena_printf(lexer->diag->arena, "%s for '%s'", what, field->name));
+    return lexer_expected(lexer,
+                          arena_printf(lexer->diag->arena, "%s for '%s'", what, field->name));
 }
 
 static bool take_minus(Lexer *lexer)
@@ -91,7 +92,8 @@ static bool parse_enum(Lexer *lexer, const SchemaField *field, uint64_t *bits)
     const ProtobufCEnumDescriptor *type = field->descriptor;
     const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value_by_name(type, word);
     if (!value) {
-        const char *what = arena_printf(lexer->diag->arena, "a name such as %s", type->values[1].name);
+        const char *what =
+            arena_printf(lexer->diag->arena, "a name such as %s", type->values[1].name);
         return expected_for(lexer, what, field);
     }
     *bits = (uint64_t)value->value;
@@ -183,7 +185,8 @@ static bool parse_values(Parser *parser, const SchemaField *field)
 {
     Lexer *lexer = &parser->lexer;
     if (!lexer_accept(lexer, ':') && !is_message(field))
-        return lexer_expected(lexer, arena_printf(lexer->diag->arena, "':' after '%s'", field->name));
+        return lexer_expected(lexer,
+                              arena_printf(lexer->diag->arena, "':' after '%s'", field->name));
     if (field->label != PROTOBUF_C_LABEL_REPEATED || !lexer_accept(lexer, '['))
         return parse_value(parser, field);
     if (lexer_accept(lexer, ']'))

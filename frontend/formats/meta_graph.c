@@ -91,7 +91,8 @@ const MetaGraphDef *meta_graph_choose(const SavedModel *saved, const char *tags,
     return NULL;
 }
 
-static SignatureTensors signature_tensors(Arena *arena, TensorInfoEntry *const *entries, size_t count)
+static SignatureTensors signature_tensors(Arena *arena, TensorInfoEntry *const *entries,
+                                          size_t count)
 {
     KeyedList infos = {0};
     for (size_t i = 0; i < count; i++)

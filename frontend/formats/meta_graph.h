@@ -4,7 +4,7 @@
 #include "frontend/model.h"
 #include "proto/saved_model.pb-c.h"
 
-/* `tags` is as in ModelOptions. NULL on failure. */
+/* `tags` is as in ReadOptions. NULL on failure. */
 const MetaGraphDef *meta_graph_choose(const SavedModel *saved, const char *tags, const char *path,
                                       Diag *diag);
 

@@ -1,7 +1,7 @@
 /* A variable's name does not give its key in the checkpoint, but the graph's own restore ops do:
- * each assigns output i of a RestoreV2 to a variable, and that op's inputs 1 and 2 list the keys and
- * the slices. One walk from the saver's restore op, into calls, serves TF1 and TF2 alike. Only for a
- * graph without a saver is a variable looked up by its name. */
+ * each assigns output i of a RestoreV2 to a variable, and that op's inputs 1 and 2 list the keys
+ * and the slices. One walk from the saver's restore op, into calls, serves TF1 and TF2 alike. Only
+ * for a graph without a saver is a variable looked up by its name. */
 #include "frontend/formats/saved_variables.h"
 
 #include "frontend/formats/checkpoint.h"
@@ -205,7 +205,8 @@ static const GraphTensor *cut_slice(const SavedVariables *all, const Saved *save
         size_t start = (size_t)slice_run_start(&slice, whole->shape, run);
         memcpy(data + (size_t)run * run_bytes, whole->content.data + start * each, run_bytes);
     }
-    GraphTensor part = {whole->type, slice_shape(arena, &slice, whole->shape),
+    GraphTensor part = {whole->type,
+                        slice_shape(arena, &slice, whole->shape),
                         {data, (size_t)runs.count * run_bytes}};
     return COPY_ARRAY(arena, &part, 1);
 }
@@ -241,8 +242,9 @@ static Saved *find_saved(Model *model, const Node *variable, Diag *diag)
     if (saved || *all->restore_op || !open_checkpoint(model, diag))
         return saved;
     Bytes key = checkpoint_has(all->checkpoint, name) ? name : bytes_of(variable->name);
-    return checkpoint_has(all->checkpoint, key) ? add_saved(diag->arena, all, variable, (Saved){key})
-                                                : NULL;
+    return checkpoint_has(all->checkpoint, key)
+               ? add_saved(diag->arena, all, variable, (Saved){key})
+               : NULL;
 }
 
 const GraphTensor *model_variable(Model *model, const Node *variable, Diag *diag)
@@ -258,7 +260,8 @@ const GraphTensor *model_variable(Model *model, const Node *variable, Diag *diag
     if (!saved->value || matches_declaration(variable, saved->value))
         return saved->value;
     diag_fail(diag, "%s.index: entry '%.*s' is %s %s, which is not what variable '%s' declares",
-              all->prefix, (int)saved->key.size, saved->key.data, data_type_name(saved->value->type),
+              all->prefix, (int)saved->key.size, saved->key.data,
+              data_type_name(saved->value->type),
               graph_shape_string(diag->arena, saved->value->shape), variable->name);
     diag_hint(diag, "the checkpoint seems to belong to another model");
     return NULL;

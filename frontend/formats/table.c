@@ -104,7 +104,8 @@ static bool take_entry(Table *table, Bytes *entries, Text *key, Bytes *value)
     key->size = shared;
     text_append(key, tail.data, tail.size);
     table->key_budget -= (int64_t)key->size;
-    return table->key_budget >= 0 || fail_at(table, place, "the keys are too long for the index's size");
+    return table->key_budget >= 0 ||
+           fail_at(table, place, "the keys are too long for the index's size");
 }
 
 static bool add_entries(Table *table, Bytes block, Map *entries)
