@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 
+#include <stdlib.h>
+
 int test_create_arena(void **state)
 {
     *state = arena_create(NULL);
@@ -18,4 +20,10 @@ int64_t random_between(uint64_t *seed, int64_t low, int64_t high)
 {
     ++*seed;
     return low + (int64_t)(hash_bytes(0, seed, sizeof *seed) % (uint64_t)(high - low + 1));
+}
+
+int64_t test_repeats(int64_t usual)
+{
+    const char *effort = getenv("INGOT_TEST_EFFORT");
+    return effort ? usual * strtol(effort, NULL, 10) : usual;
 }
