@@ -29,6 +29,12 @@ void set_narrowed_output(Builder *b, Op *op, int index, Value value)
     set_output(op, index, ir_convert(b, value, input(op, 0)->type));
 }
 
+void update_variable(Op *op, Value value)
+{
+    write_variable(op, 0, value);
+    forward_input(op, 0, 0);
+}
+
 bool padding_input(Builder *b, Op *op, int index, int count, Padding *padding)
 {
     Sizes sizes = size_input(op, index);

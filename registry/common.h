@@ -14,6 +14,9 @@ enum { SAME_SHAPES = 1 };
 Value wide_input(Builder *b, Op *op, int index);
 void set_narrowed_output(Builder *b, Op *op, int index, Value value);
 
+/* Stores into the variable that is input 0, which an op on a reference also returns. */
+void update_variable(Op *op, Value value);
+
 /* A size input of (low, high) pairs, for `count` axes. False after an error. */
 bool padding_input(Builder *b, Op *op, int index, int count, Padding *padding);
 
