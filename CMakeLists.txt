@@ -32,6 +32,7 @@ execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE llvm_include
 execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE llvm_library
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 add_subdirectory(proto)
 
@@ -43,7 +44,11 @@ list(FILTER sources EXCLUDE REGEX "main\\.c$")
 add_library(ingot_core STATIC ${sources})
 target_include_directories(ingot_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(ingot_core SYSTEM PUBLIC ${llvm_include})
-target_link_libraries(ingot_core PUBLIC ingot_proto ZLIB::ZLIB ${llvm_library} m)
+target_link_libraries(ingot_core PUBLIC ingot_proto ZLIB::ZLIB Threads::Threads ${llvm_library} m)
+
+add_executable(ingot driver/main.c)
+target_compile_definitions(ingot PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ingot PRIVATE ingot_core)
 
 if(INGOT_TESTS)
   enable_testing()

@@ -56,6 +56,16 @@ bool data_type_storage(DataType type, Type *storage)
     return true;
 }
 
+DataType data_type_of(Type storage, bool is_complex)
+{
+    if (is_complex)
+        return storage == TYPE_F64 ? DT_COMPLEX128 : DT_COMPLEX64;
+    for (int type = 0; type < COUNT_OF(data_types); type++)
+        if (!strcmp(data_types[type].name, type_name(storage)))
+            return (DataType)type;
+    return DT_INVALID;
+}
+
 Node *graph_add_node(Arena *arena, Graph *graph, const char *name, const char *op)
 {
     void **slot = map_slot(arena, &graph->nodes_by_name, name, strlen(name));

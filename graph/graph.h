@@ -38,6 +38,7 @@ const char *data_type_name(DataType type); /* "float32", "complex64", "string"; 
 bool data_type_is_complex(DataType type);
 /* The element type that stores it: a complex type's parts, a quantised type's integers. */
 bool data_type_storage(DataType type, Type *storage);
+DataType data_type_of(Type storage, bool is_complex); /* never a quantised one */
 
 /* A size of -1 is unknown, and one of -2 or below is a symbol shared across the graph. */
 typedef struct GraphShape {

@@ -4,6 +4,19 @@
 
 #include <math.h>
 
+Assumed assume_entry_sizes(Arena *arena, const Program *program, const int64_t *values)
+{
+    int count = 0;
+    EACH (symbol, program->entry_symbols)
+        count = (int)max_int(count, (*symbol)->id + 1);
+    int64_t *given = NEW_ARRAY(arena, int64_t, count);
+    for (int id = 0; id < count; id++)
+        given[id] = -1;
+    for (int i = 0; i < program->entry_symbols.count; i++)
+        given[program->entry_symbols.items[i]->id] = values[i];
+    return (Assumed){.fallback = 1, .given = given, .given_count = count};
+}
+
 typedef struct Substitution {
     Assumed sizes;
     bool guessed;

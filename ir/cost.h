@@ -12,6 +12,9 @@ typedef struct Assumed {
     int given_count;
 } Assumed;
 
+/* `values` follows the entry symbols. Negative ones, and all other symbols, count as 1. */
+Assumed assume_entry_sizes(Arena *arena, const Program *program, const int64_t *values);
+
 typedef struct Cost {
     double flops;
     double bytes; /* read and written */

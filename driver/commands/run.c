@@ -1,0 +1,183 @@
+/* ingot run: executes the object that `compile` would write, and can check it. */
+#include "base/integer.h"
+#include "driver/session.h"
+#include "frontend/npy.h"
+#include "ir/evaluate.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const char *format_element(Arena *arena, const Literal *literal, int64_t at)
+{
+    if (literal->type == TYPE_BOOL)
+        return literal_int(literal, at) ? "true" : "false";
+    if (literal->type == TYPE_U64)
+        return arena_printf(arena, "%" PRIu64, (uint64_t)literal_int(literal, at));
+    if (type_is(literal->type, CLASS_INTEGER))
+        return arena_printf(arena, "%" PRId64, literal_int(literal, at));
+    return arena_printf(arena, "%.5g", literal_real(literal, at));
+}
+
+/* The first rows of the last axis, and the first elements of each. */
+static void print_tensor(Arena *arena, const Port *port, const Literal *literal)
+{
+    enum { MOST_ROWS = 6, MOST_COLUMNS = 10 };
+    DataType type = data_type_of(literal->type, port->is_complex);
+    print_line(arena, "%s: %s", port->name, describe_tensor(arena, type, literal->shape));
+    if (!literal->count)
+        return;
+    int64_t width = literal->shape.rank ? literal->shape.dims[literal->shape.rank - 1].constant : 1;
+    int64_t rows = literal->count / width, columns = min_int(width, MOST_COLUMNS);
+    char alignments[MOST_COLUMNS + 2] = {0};
+    memset(alignments, 'r', (size_t)columns + 1);
+    Table table = table_create(arena, alignments, NULL);
+    for (int64_t row = 0; row < min_int(rows, MOST_ROWS); row++) {
+        for (int64_t column = 0; column < columns; column++)
+            table_cell(&table, "%s", format_element(arena, literal, row * width + column));
+        table_cell(&table, "%s", width > columns ? "..." : "");
+    }
+    print_table(&table);
+    if (rows > MOST_ROWS)
+        print_line(arena, "  ...");
+}
+
+/* What errors are measured against, so that an element near zero is not judged by itself. */
+static double typical_magnitude(const Literal *literal)
+{
+    double squares = 0, count = 0;
+    for (int64_t i = 0; i < literal->count; i++) {
+        double value = literal_real(literal, i);
+        squares += isfinite(value * value) ? value * value : 0;
+        count += isfinite(value * value);
+    }
+    return fmax(count > 0 ? sqrt(squares / count) : 0, 1e-2);
+}
+
+static double element_error(const Literal *got, const Literal *want, int64_t at, double magnitude)
+{
+    if (!type_is(want->type, CLASS_FLOAT))
+        return literal_int(got, at) == literal_int(want, at) ? 0 : INFINITY;
+    double x = literal_real(got, at), y = literal_real(want, at);
+    if (x == y || (isnan(x) && isnan(y)))
+        return 0;
+    return isfinite(x) && isfinite(y) ? fabs(x - y) / (fabs(y) + magnitude) : INFINITY;
+}
+
+static double tolerance_of(Type type)
+{
+    if (type == TYPE_F64)
+        return 1e-8;
+    return type_is_narrow_float(type) ? 3e-2 : 1e-3;
+}
+
+static bool compare(const char *name, const Literal *got, const Literal *want, double *largest,
+                    Diag *diag)
+{
+    Arena *arena = diag->arena;
+    if (!shape_equal(got->shape, want->shape))
+        return diag_fail(diag, "check: '%s' has shape %s, but the evaluator gives %s", name,
+                         shape_string(arena, got->shape), shape_string(arena, want->shape));
+    double magnitude = typical_magnitude(want);
+    for (int64_t i = 0; i < want->count; i++) {
+        double error = element_error(got, want, i, magnitude);
+        *largest = fmax(*largest, error);
+        if (error <= tolerance_of(want->type))
+            continue;
+        diag_fail(diag, "check: element %" PRId64 " of '%s' is %s, but the evaluator gives %s", i,
+                  name, format_element(arena, got, i), format_element(arena, want, i));
+        diag_hint(diag, "try --exact, or find the pass at fault with --disable");
+        return false;
+    }
+    return true;
+}
+
+/* The reference is lowered afresh, so no pass has touched it. */
+static bool check_results(const Session *s, double *largest, Diag *diag)
+{
+    Arena *arena = diag->arena;
+    const Program *program = source_lower(s->selection, NULL, diag);
+    if (!program)
+        return false;
+    ARRAY(const Literal *) arguments = {0};
+    for (int i = 0; i < program->inputs.count; i++)
+        PUSH(arena, arguments, s->inputs[i]);
+    EACH (variable, program->variables) {
+        const Literal *initial = variable->initial;
+        if (!initial)
+            initial = literal_create(arena, variable->value->type, variable->value->shape);
+        PUSH(arena, arguments, initial);
+    }
+    show_progress("evaluate");
+    Evaluation reference = evaluate_program(arena, program, s->dims, arguments.items);
+    show_progress(NULL);
+    if (!reference.results)
+        return diag_fail(diag, "check: the run succeeded, but the evaluator fails: %s",
+                         reference.failure);
+    for (int i = 0; i < program->body->yields.count; i++)
+        if (!compare(session_result_port(s, i)->name, s->results[i], reference.results[i], largest,
+                     diag))
+            return false;
+    return true;
+}
+
+static bool save_results(const Session *s, Words flags, Diag *diag)
+{
+    Ports ports = {0};
+    for (int i = 0; i < s->program->body->yields.count; i++)
+        PUSH(diag->arena, ports, *session_result_port(s, i));
+    ARRAY(OutputFile) files = {0};
+    EACH (flag, flags) {
+        Assignment output = flag_assignment(diag->arena, *flag);
+        if (!output.name && s->program->outputs.count != 1)
+            return diag_fail(diag, "%s: say which output this is, with --output NAME=FILE", *flag);
+        int index = output.name ? find_port(ports, output.name) : 0;
+        if (index < 0)
+            return fail_unknown_port(ports, "output", output.name, diag);
+        const Literal *result = s->results[index];
+        Bytes content = npy_encode(
+            diag->arena, data_type_of(result->type, ports.items[index].is_complex), result);
+        PUSH(diag->arena, files, ((OutputFile){output.value, content}));
+    }
+    return files_write(files.items, files.count, diag);
+}
+
+static ExitStatus run(const Arguments *arguments, Diag *diag)
+{
+    Session s;
+    ExitStatus status = session_open(&s, arguments, false, diag);
+    if (status != EXIT_DONE)
+        return status;
+    bool checks = flag_value(arguments, "--check");
+    Words outputs = flag_values(arguments, "--output");
+    double largest_error = 0;
+    if (!session_load(&s, NULL, diag) || !session_run(&s, diag) ||
+        (checks && !check_results(&s, &largest_error, diag)) ||
+        (outputs.count && !save_results(&s, outputs, diag)))
+        return EXIT_REFUSED;
+
+    for (int i = 0; !outputs.count && i < s.program->outputs.count; i++)
+        print_tensor(diag->arena, session_result_port(&s, i), s.results[i]);
+    if (checks)
+        print_line(diag->arena, "check: agrees with the evaluator; the largest error is %.1e",
+                   largest_error);
+    return EXIT_DONE;
+}
+
+const Command run_command = {
+    .name = "run",
+    .synopsis = "MODEL [FLAG...] --input NAME=x.npy",
+    .summary = "Compile a model and run it here, on NumPy files.",
+    .examples = "  ingot run model.pb --input image=x.npy --output logits=y.npy\n"
+                "  ingot run saved_model/ --input inputs.npz --check\n",
+    .flags =
+        (const Flag[]){
+            {"--input", "[NAME=]FILE", "a .npy, or a .npz whose keys name the inputs", true},
+            {"--output", "[NAME=]FILE", "save an output as .npy instead of printing it", true},
+            {"--check", NULL, "compare with the evaluator"},
+            {"--threads", "N", "how many threads to use (1)"},
+            {0},
+        },
+    .takes_model = true,
+    .run = run,
+};

@@ -1,0 +1,94 @@
+#include "driver/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+
+typedef struct Job {
+    void (*task)(void *context, size_t index);
+    void *context;
+    size_t count;
+} Job;
+
+typedef struct Worker {
+    Job job; /* with no task, it ends the worker */
+    size_t index, stride;
+    atomic_bool is_busy;
+    pthread_t thread;
+    char padding[128]; /* keeps neighbours off this cache line */
+} Worker;
+
+struct Pool {
+    Worker *workers;
+    size_t worker_count;
+};
+
+static void wait_until(const atomic_bool *flag, bool value)
+{
+    for (unsigned spins = 0; atomic_load_explicit(flag, memory_order_acquire) != value; spins++)
+        if (spins > 100000)
+            sched_yield();
+}
+
+/* An index always goes to the same thread, whose cache may still hold its data. */
+static void run_share(Job job, size_t first, size_t stride)
+{
+    for (size_t index = first; index < job.count; index += stride)
+        job.task(job.context, index);
+}
+
+static void *work(void *argument)
+{
+    Worker *worker = argument;
+    for (;;) {
+        wait_until(&worker->is_busy, true);
+        if (!worker->job.task)
+            return NULL;
+        run_share(worker->job, worker->index, worker->stride);
+        atomic_store_explicit(&worker->is_busy, false, memory_order_release);
+    }
+}
+
+static void hand_over(Worker *worker, Job job)
+{
+    worker->job = job;
+    atomic_store_explicit(&worker->is_busy, true, memory_order_release);
+}
+
+static void end_worker(void *argument)
+{
+    Worker *worker = argument;
+    hand_over(worker, (Job){0});
+    pthread_join(worker->thread, NULL);
+}
+
+Pool *pool_create(int threads, Diag *diag)
+{
+    Pool *pool = NEW(diag->arena, Pool);
+    pool->worker_count = (size_t)threads - 1;
+    pool->workers = NEW_ARRAY(diag->arena, Worker, pool->worker_count);
+    for (size_t i = 0; i < pool->worker_count; i++) {
+        Worker *worker = &pool->workers[i];
+        worker->index = i + 1;
+        worker->stride = (size_t)threads;
+        int error = pthread_create(&worker->thread, NULL, work, worker);
+        if (error) {
+            diag_fail(diag, "cannot start %d threads: %s", threads, strerror(error));
+            return NULL;
+        }
+        arena_defer(diag->arena, end_worker, worker);
+    }
+    return pool;
+}
+
+void pool_run(void *pool, void (*task)(void *context, size_t index), void *context, size_t count)
+{
+    const Pool *self = pool;
+    Job job = {task, context, count};
+    for (size_t i = 0; i < self->worker_count && i + 1 < count; i++)
+        hand_over(&self->workers[i], job);
+    run_share(job, 0, self->worker_count + 1);
+    for (size_t i = 0; i < self->worker_count; i++)
+        wait_until(&self->workers[i].is_busy, false);
+}

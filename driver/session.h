@@ -1,0 +1,43 @@
+/* A compiled model loaded into this process, with the buffers for calling it: what `run` and
+ * `bench` share. Make the calls in the order in which they are declared. */
+#pragma once
+
+#include "codegen/jit.h"
+#include "driver/command.h"
+
+enum { MAX_THREADS = 256 };
+
+/* Complex values have a last axis of 2, as in the IR. */
+typedef struct Session {
+    Compilation compilation;
+    const Selection *selection;
+    const Program *program;
+    int64_t *dims;          /* negative while unknown */
+    const Literal **inputs; /* NULL while not given */
+    Literal **results;      /* the outputs, and then the variables */
+    size_t workspace_bytes;
+    LoadedModel model;
+    ModelArgs args;
+} Session;
+
+/* Compiles what the flags say, and takes the symbols' values from --dim and the --input files. */
+ExitStatus session_open(Session *s, const Arguments *arguments, bool with_probes, Diag *diag);
+
+/* Makes up the inputs that were not given, with the symbols still unknown at 1. */
+bool session_invent_inputs(Session *s, Diag *diag);
+
+/* Loads the object, allocates the buffers and resets the variables. `probe` may be NULL. */
+bool session_load(Session *s, const Probe *probe, Diag *diag);
+
+/* Runs the model once, and gives each output its actual shape. */
+bool session_run(Session *s, Diag *diag);
+
+const Port *session_result_port(const Session *s, int index);
+
+/* The port's position in `ports`, or -1. It answers to its name, its alias, and NAME:0. */
+int find_port(Ports ports, const char *name);
+/* Reports that `ports` has no such `kind`, with the near matches. Returns false. */
+bool fail_unknown_port(Ports ports, const char *kind, const char *name, Diag *diag);
+
+/* As in "float32 [batch, 10]". */
+const char *describe_tensor(Arena *arena, DataType type, Shape stored_shape);
