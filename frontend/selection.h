@@ -11,7 +11,7 @@ typedef struct Request {
     const Config *config;        /* or NULL */
     const char *signature;       /* or NULL */
     ARRAY(const char *) feeds;   /* "NAME[:INDEX][=SHAPE]" */
-    ARRAY(const char *) fetches; /* "NAME[:INDEX]" */
+    ARRAY(const char *) fetches; /* "NAME[:INDEX]", or "^NAME" for a node's effects alone */
     ARRAY(const char *) binds;   /* "NAME[:INDEX]=VALUE" */
     ARRAY(const char *) bounds;  /* --max-dim: "[NODE=]N" */
 } Request;

@@ -79,5 +79,9 @@ Flow registry_flow(const Registry *registry, const char *op);
 
 bool input_set_has(InputSet set, int index, int input_count);
 
+enum { MAX_OUTPUTS = 1 << 20 };
+
+/* As the row's `outputs` gives it; 1 where that says nothing. */
+int node_output_count(const Registry *registry, const Node *node);
 /* Which output of its source an edge reads; -1 where the op has no output of that name. */
 int edge_output(const Registry *registry, const Edge *edge);

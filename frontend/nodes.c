@@ -1,0 +1,228 @@
+/* Lowers a function's nodes one by one, and inlines the functions that they call. */
+#include "frontend/lowerer.h"
+
+#include <string.h>
+
+bool nest(Lowerer *l)
+{
+    if (l->nesting == MAX_NESTING) {
+        ir_fail(l->b, "calls, branches and loops nest more than %d deep", MAX_NESTING);
+        return false;
+    }
+    l->nesting++;
+    return true;
+}
+
+void visit_node(Scope *scope, const Node *node)
+{
+    Lowerer *l = scope->lowerer;
+    Origin *origin = NEW(l->arena, Origin);
+    *origin = (Origin){node->name, node->op};
+    if (scope->path[0])
+        origin->node = arena_printf(l->arena, "%s%s", scope->path, node->name);
+    l->b->origin = origin;
+}
+
+Item edge_item(Scope *scope, const Edge *edge)
+{
+    Lowerer *l = scope->lowerer;
+    const NodeState *source = &scope->nodes[edge->source->id];
+    int index = edge_output(l->context.registry, edge);
+    if (index >= 0 && index < source->outputs.count)
+        return source->outputs.items[index];
+    if (!source->other_outputs) {
+        ir_fail(l->b, "'%s' does not exist: node '%s' (%s) has %d output%s", edge->name,
+                edge->source->name, edge->source->op, source->outputs.count,
+                source->outputs.count == 1 ? "" : "s");
+        return (Item){0};
+    }
+    Item item = *source->other_outputs;
+    if (item.kind == ITEM_MISSING && item.missing->node == edge->source && index > 0) {
+        item.missing = COPY_ARRAY(l->arena, item.missing, 1);
+        item.missing->output = index;
+    }
+    return item;
+}
+
+static Item missing_effects(Scope *scope, Edges controls)
+{
+    Item all = {0};
+    EACH (edge, controls) {
+        Item one = {.kind = ITEM_MISSING, .missing = scope->nodes[edge->source->id].effects};
+        if (one.missing)
+            all = missing_item(scope->lowerer->arena, all, one);
+    }
+    return all;
+}
+
+static bool is_resolved(Item item)
+{
+    return item.kind != ITEM_TENSOR || item.value->op == OP_CONSTANT || item.value->op == OP_DIMS;
+}
+
+/* What const analysis marked becomes a literal, so that it leaves no code and all who read it see
+ * the same numbers. A node that follows an unknown one is not worth trying. */
+static void resolve_outputs(Builder *b, const Item *inputs, int input_count, Items outputs)
+{
+    enum { MAX_ELEMENTS = 1 << 16 };
+    for (int i = 0; i < input_count; i++)
+        if (!is_resolved(inputs[i]))
+            return;
+    EACH (output, outputs) {
+        if (is_resolved(*output) || output->imaginary ||
+            dim_high(shape_count(output->value->shape)) > MAX_ELEMENTS)
+            continue;
+        const Literal *literal = ir_known_literal(b, output->value);
+        if (literal)
+            output->value = ir_constant(b, literal);
+    }
+}
+
+static LoweredTensors describe(Arena *arena, const Item *items, int count)
+{
+    LoweredTensors tensors = {0};
+    for (int i = 0; i < count; i++) {
+        Item item = items[i].kind == ITEM_VARIABLE && items[i].variable->is_reference
+                        ? items[i].variable->item
+                        : items[i];
+        PUSH(arena, tensors, ((LoweredTensor){item_data_type(item), item.value}));
+    }
+    return tensors;
+}
+
+/* An op may also be the name of a function. */
+static void lower_direct_call(Op *op)
+{
+    FunctionRef function = {op->node->op, op->node->attrs};
+    op->operands->outputs = call_function(op, &function, op->operands->inputs, op->input_count);
+}
+
+void lower_node(Scope *scope, const Node *node)
+{
+    Lowerer *l = scope->lowerer;
+    Builder *b = l->b;
+    visit_node(scope, node);
+    if (--l->budget < 0)
+        ir_fail(b, "inlining the graph's functions and loops takes more than %d extra nodes",
+                MAX_INLINED_NODES);
+    Item *inputs = NEW_ARRAY(l->arena, Item, node->inputs.count);
+    for (int i = 0; i < node->inputs.count; i++)
+        inputs[i] = edge_item(scope, &node->inputs.items[i]);
+    if (ir_failed(b))
+        return;
+
+    const Origin *origin = b->origin;
+    struct Operands operands = {&l->context, scope, scope->attrs, inputs};
+    Op op = {node, NULL, node->inputs.count, &operands};
+    const RegisteredOp *rows = registry_rows(l->context.registry, node->op);
+    if (rows && rows->rows.items[0]->flow == FLOW_BRANCH && node->inputs.count)
+        note_predicate(scope, node->inputs.items);
+    if (rows)
+        lower_op(&op, rows);
+    else if (graph_find_function(&l->selection->model->file, node->op))
+        lower_direct_call(&op);
+    else
+        set_missing(&op);
+    if (scope->marks[node->id].demand)
+        resolve_outputs(b, inputs, op.input_count, operands.outputs);
+    if (l->record && op.def && !ir_failed(b))
+        PUSH(l->arena, *l->record,
+             ((LoweredNode){origin, op.def, scope->caller != NULL,
+                            describe(l->arena, inputs, op.input_count),
+                            describe(l->arena, operands.outputs.items, operands.outputs.count)}));
+
+    Item waited_for = missing_effects(scope, node->controls);
+    if (waited_for.kind == ITEM_MISSING ||
+        (operands.effects.kind == ITEM_MISSING && !operands.has_other_outputs)) {
+        Item all = missing_item(l->arena, waited_for, operands.effects);
+        EACH (output, operands.outputs)
+            all = missing_item(l->arena, all, *output);
+        operands =
+            (struct Operands){.other_outputs = all, .has_other_outputs = true, .effects = all};
+    }
+    scope->nodes[node->id] = (NodeState){
+        operands.outputs,
+        operands.has_other_outputs ? COPY_ARRAY(l->arena, &operands.other_outputs, 1) : NULL,
+        operands.effects.kind == ITEM_MISSING ? operands.effects.missing : NULL};
+}
+
+static const Nodes *schedule_of(Lowerer *l, const Function *function)
+{
+    void **slot = map_slot(l->arena, &l->schedules, &function, sizeof(Function *));
+    Nodes order = {0};
+    if (!*slot && topological_order(function, l->context.registry, &order, l->b->diag))
+        *slot = COPY_ARRAY(l->arena, &order, 1);
+    return *slot;
+}
+
+Items lower_function(Scope *scope, const Item *arguments)
+{
+    Lowerer *l = scope->lowerer;
+    const Function *function = scope->function;
+    const Origin *origin = l->b->origin;
+    const Nodes *order = schedule_of(l, function);
+    if (!order)
+        return (Items){0};
+    scope->marks = const_marks(l->analysis, function, NULL);
+    scope->nodes = NEW_ARRAY(l->arena, NodeState, function->body.nodes.count);
+    for (int i = 0; i < function->argument_count; i++)
+        PUSH(l->arena, scope->nodes[i].outputs, dereference(arguments[i]));
+    for (int i = 0; i < order->count && !ir_failed(l->b); i++)
+        lower_node(scope, order->items[i]);
+    l->b->origin = origin;
+
+    Items results = {0};
+    for (int i = 0; i < function->results.count && !ir_failed(l->b); i++)
+        PUSH(l->arena, results, dereference(edge_item(scope, &function->results.items[i])));
+    PUSH(l->arena, results, missing_effects(scope, function->control_results));
+    return ir_failed(l->b) ? (Items){0} : results;
+}
+
+static const Function *callable(Op *op, const char *name, int argument_count)
+{
+    Lowerer *l = lowerer_of(op);
+    const Function *function = graph_find_function(&l->selection->model->file, name);
+    if (!function)
+        ir_fail(l->b, "function '%s' is not in the graph's library", name);
+    else if (function->argument_count != argument_count)
+        ir_fail(l->b, "function '%s' takes %d arguments, but is given %d", name,
+                function->argument_count, argument_count);
+    for (const Scope *active = op->operands->scope; active; active = active->caller)
+        if (active->function == function)
+            ir_fail(l->b, "function '%s' calls itself, and recursion is not supported", name);
+    return ir_failed(l->b) ? NULL : function;
+}
+
+/* The function's attrs, with the placeholders among them filled in from the caller's own. */
+static const Attrs *instantiate(Arena *arena, const Attrs *given, const Attrs *outer)
+{
+    Attrs *attrs = NEW(arena, Attrs);
+    EACH (attr, *given) {
+        Attr value = *attr;
+        for (int i = 0; outer && attr->kind == ATTR_PLACEHOLDER && i < outer->count; i++)
+            if (!strcmp(outer->items[i].name, attr->strings[0].data))
+                value = outer->items[i];
+        value.name = attr->name;
+        PUSH(arena, *attrs, value);
+    }
+    return attrs;
+}
+
+Items call_function(Op *op, const FunctionRef *function, const Item *arguments, int count)
+{
+    Lowerer *l = lowerer_of(op);
+    Scope *caller = op->operands->scope;
+    const Function *callee = function ? callable(op, function->name, count) : NULL;
+    if (!callee || !nest(l))
+        return (Items){0};
+    l->budget -= callee->body.nodes.count / 8;
+    Scope scope = {l, caller, op->node, callee};
+    scope.path = arena_printf(l->arena, "%s%s/", caller->path, op->node->name);
+    scope.attrs = instantiate(l->arena, &function->attrs, caller->attrs);
+    Items results = lower_function(&scope, arguments);
+    l->nesting--;
+    if (results.count && results.items[--results.count].kind == ITEM_MISSING)
+        op->operands->effects =
+            missing_item(l->arena, op->operands->effects, results.items[results.count]);
+    return results;
+}

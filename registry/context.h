@@ -1,0 +1,51 @@
+/* What lowerings share within one program, and what they need from the frontend. */
+#pragma once
+
+#include "graph/tensor.h"
+#include "registry/variable.h"
+
+typedef struct Context Context;
+typedef struct Scope Scope; /* one call of one function; the frontend's */
+
+struct Context {
+    Builder *b;
+    const Registry *registry;
+    Store store;
+    ARRAY(struct Counter) counters; /* of the loops being lowered: see registry/induction.h */
+
+    /* Lowers a function in place, and gives its results. None after an error. */
+    Items (*call)(Op *op, const FunctionRef *function, const Item *arguments, int count);
+    bool (*is_loop_invariant)(Op *op, const FunctionRef *body, int index);
+    /* A tensor of the file. It is decoded once, and defined outside every region. */
+    Item (*constant)(Op *op, const GraphTensor *tensor);
+    /* The model's variable that the node stands for; NULL after an error. */
+    Variable *(*variable)(Op *op, bool is_reference);
+    Variable *(*generator)(Op *op);
+    /* What --max-dim says for the builder's node; negative where nothing. */
+    int64_t (*max_dim)(const Context *context);
+    /* Adds hints that say why an input is not known at compile time. */
+    void (*explain_unknown)(Op *op, int index);
+};
+
+struct Operands {
+    Context *context;
+    Scope *scope;
+    const Attrs *call_attrs; /* what the attrs' placeholders stand for; may be NULL */
+    const Item *inputs;
+    Items outputs;
+    Item other_outputs; /* where `has_other_outputs`: every output that is not set */
+    bool has_other_outputs;
+    Item effects; /* missing where a side effect could not be lowered */
+    enum { WHOLE, REAL_PART, IMAGINARY_PART } part;
+};
+
+/* Runs the row that accepts the node's inputs, or passes on that one is missing or unset. */
+void lower_op(Op *op, const RegisteredOp *rows);
+
+/* With a placeholder resolved; NULL where absent. Reports an attr of another kind. */
+const Attr *find_attr(Op *op, const char *name, AttrKind kind, bool is_list);
+const FunctionRef *attr_function(Op *op, const char *name); /* NULL after an error */
+
+/* The bound for a size that the graph leaves open. Without --max-dim it reports that `what` has
+ * none, and gives 0. */
+Dim required_max_dim(Context *context, const char *what);

@@ -1,0 +1,71 @@
+#include "registry/item.h"
+
+#include "registry/variable.h"
+
+Item variant_item(Arena *arena, const char *type_name, const Item *parts, int count)
+{
+    Variant *variant = NEW(arena, Variant);
+    *variant = (Variant){type_name, {COPY_ARRAY(arena, parts, count), count, count}};
+    return (Item){.kind = ITEM_VARIANT, .variant = variant};
+}
+
+Item rows_item(Arena *arena, Rows rows)
+{
+    return (Item){.kind = ITEM_ROWS, .rows = COPY_ARRAY(arena, &rows, 1)};
+}
+
+Item missing_item(Arena *arena, Item x, Item y)
+{
+    Missing *missing = NEW(arena, Missing);
+    if (x.kind == ITEM_MISSING)
+        PUSH(arena, missing->causes, x.missing);
+    if (y.kind == ITEM_MISSING)
+        PUSH(arena, missing->causes, y.missing);
+    return (Item){.kind = ITEM_MISSING, .missing = missing};
+}
+
+Item dereference(Item item)
+{
+    return item.kind == ITEM_VARIABLE && item.variable->is_reference ? variable_read(item.variable)
+                                                                     : item;
+}
+
+DataType item_data_type(Item item)
+{
+    static const DataType stored_as[TYPE_COUNT] = {
+        [TYPE_BOOL] = DT_BOOL,  [TYPE_I8] = DT_INT8,    [TYPE_I16] = DT_INT16,
+        [TYPE_I32] = DT_INT32,  [TYPE_I64] = DT_INT64,  [TYPE_U8] = DT_UINT8,
+        [TYPE_U16] = DT_UINT16, [TYPE_U32] = DT_UINT32, [TYPE_U64] = DT_UINT64,
+        [TYPE_F16] = DT_HALF,   [TYPE_F32] = DT_FLOAT,  [TYPE_BF16] = DT_BFLOAT16,
+        [TYPE_F64] = DT_DOUBLE,
+    };
+    switch (item.kind) {
+    case ITEM_TENSOR:
+        if (item.imaginary)
+            return item.value->type == TYPE_F64 ? DT_COMPLEX128 : DT_COMPLEX64;
+        return stored_as[item.value->type];
+    case ITEM_VARIABLE:
+        return DT_RESOURCE;
+    case ITEM_VARIANT:
+    case ITEM_ROWS:
+        return DT_VARIANT;
+    default:
+        return DT_INVALID;
+    }
+}
+
+const char *item_description(Arena *arena, Item item)
+{
+    switch (item.kind) {
+    case ITEM_TENSOR:
+        return arena_printf(arena, "a tensor of %s", data_type_name(item_data_type(item)));
+    case ITEM_VARIABLE:
+        return arena_printf(arena, "the resource '%s'", item.variable->name);
+    case ITEM_VARIANT:
+        return arena_printf(arena, "a variant of type '%s'", item.variant->type_name);
+    case ITEM_ROWS:
+        return "a vector of variants";
+    default:
+        return "without a value";
+    }
+}

@@ -1,0 +1,31 @@
+/* What each type of variant does for the ops that know nothing about it. */
+#pragma once
+
+#include "registry/item.h"
+
+#define DEVICE_CPU "CPU"
+
+typedef enum VariantOp {
+    VARIANT_ZEROS_LIKE, /* unary */
+    VARIANT_ADD,        /* binary */
+} VariantOp;
+
+/* One of the two functions, as `op` says. Both operands of a binary one have the row's type. The
+ * operands may stand for many rows at once, and then have leading axes. */
+typedef struct VariantRow {
+    VariantOp op;
+    const char *device, *type_name;
+    Item (*unary)(Op *op, const Variant *x);
+    Item (*binary)(Op *op, const Variant *x, const Variant *y);
+} VariantRow;
+
+typedef struct VariantTable {
+    ARRAY(const VariantRow *) rows;
+} VariantTable;
+
+/* With the rows of TensorList and Optional. */
+VariantTable *variant_table_create(Diag *diag);
+/* Rejects a second row with the same op, device and type name. */
+bool variant_register(VariantTable *table, const VariantRow *row, Diag *diag);
+const VariantRow *variant_find(const VariantTable *table, VariantOp op, const char *device,
+                               const char *type_name);
