@@ -14,7 +14,8 @@ static Shape with_rank(Shape shape, int rank)
 
 static Dim if_stretches(Dim size, Dim to)
 {
-    return dim_max(dim_if_equal(size, DIM(1)), dim_if_equal(size, to));
+    Dim is_one = dim_if_equal(size, DIM(1));
+    return dim_max(is_one, dim_if_equal(size, to));
 }
 
 Shape ir_broadcast_shape(Builder *b, Shape x, Shape y)
@@ -29,7 +30,9 @@ Shape ir_broadcast_shape(Builder *b, Shape x, Shape y)
         shape.dims[axis] = dim_is_static(right) ? right : dim_broadcast(left, right);
         if (dim_is(left, 1))
             continue;
-        Dim compatible = dim_max(if_stretches(left, right), dim_if_equal(right, DIM(1)));
+        Dim left_is_one = dim_if_equal(left, DIM(1));
+        Dim either_is_one = dim_max(left_is_one, dim_if_equal(right, DIM(1)));
+        Dim compatible = dim_max(either_is_one, dim_if_equal(left, right));
         if (dim_is_static(compatible) || !is_established(b, compatible))
             require(b, compatible, "shapes %s and %s do not broadcast", shape_string(b->arena, x),
                     shape_string(b->arena, y));
