@@ -1,5 +1,5 @@
 /* For madvise: POSIX's version of it may ignore the advice, and glibc's does. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define _DEFAULT_SOURCE
 
 #include "base/file.h"
 

@@ -2,6 +2,9 @@
 
 #include "base/integer.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 Knowledge graph_size_knowledge(int64_t size)
 {
     return size >= 0 ? SIZE_KNOWN : size == -1 ? SIZE_UNKNOWN : SIZE_SYMBOLIC;
@@ -27,6 +30,27 @@ int64_t graph_shape_least_count(GraphShape shape)
     for (int axis = 0; axis < shape.rank; axis++)
         count = saturating_mul(count, shape.sizes[axis] < 0 ? 1 : shape.sizes[axis]);
     return count;
+}
+
+bool graph_shapes_identical(GraphShape a, GraphShape b)
+{
+    return a.rank == b.rank &&
+           (a.rank <= 0 || !memcmp(a.sizes, b.sizes, (size_t)a.rank * sizeof *a.sizes));
+}
+
+const char *graph_shape_string(Arena *arena, GraphShape shape)
+{
+    if (shape.rank < 0)
+        return "?";
+    Text text = {.arena = arena};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        text_printf(&text, "%s", axis ? ", " : "");
+        if (shape.sizes[axis] < 0)
+            text_printf(&text, "?");
+        else
+            text_printf(&text, "%" PRId64, shape.sizes[axis]);
+    }
+    return arena_printf(arena, "[%s]", text_string(&text));
 }
 
 static Dim read_size(GraphSymbols *symbols, int64_t size)

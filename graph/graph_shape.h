@@ -16,6 +16,11 @@ int64_t graph_shape_count(GraphShape shape);
 /* With every other size at 1, and an unknown rank at 0. */
 int64_t graph_shape_least_count(GraphShape shape);
 
+/* Compares the numbers as they are written. */
+bool graph_shapes_identical(GraphShape a, GraphShape b);
+/* As in "[?, 784]", or "?" for an unknown rank. */
+const char *graph_shape_string(Arena *arena, GraphShape shape);
+
 /* The symbols of one graph. Start with `(GraphSymbols){arena, pool}`. */
 typedef struct GraphSymbols {
     Arena *arena;

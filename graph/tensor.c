@@ -18,38 +18,6 @@ int data_type_bytes(DataType type)
     return type_bytes(storage) * (data_type_is_complex(type) ? 2 : 1);
 }
 
-int64_t graph_shape_count(GraphShape shape)
-{
-    int64_t count = shape.rank < 0 ? -1 : 1;
-    for (int axis = 0; axis < shape.rank; axis++) {
-        if (shape.sizes[axis] < 0)
-            return -1;
-        count = saturating_mul(count, shape.sizes[axis]);
-    }
-    return count;
-}
-
-bool graph_shapes_equal(GraphShape a, GraphShape b)
-{
-    return a.rank == b.rank &&
-           (a.rank <= 0 || !memcmp(a.sizes, b.sizes, (size_t)a.rank * sizeof *a.sizes));
-}
-
-const char *graph_shape_string(Arena *arena, GraphShape shape)
-{
-    if (shape.rank < 0)
-        return "?";
-    Text text = {.arena = arena};
-    for (int axis = 0; axis < shape.rank; axis++) {
-        text_printf(&text, "%s", axis ? ", " : "");
-        if (shape.sizes[axis] < 0)
-            text_printf(&text, "?");
-        else
-            text_printf(&text, "%" PRId64, shape.sizes[axis]);
-    }
-    return arena_printf(arena, "[%s]", text_string(&text));
-}
-
 int64_t tensor_bytes(const GraphTensor *tensor)
 {
     return saturating_mul(max_int(graph_shape_count(tensor->shape), 0),

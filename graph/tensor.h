@@ -2,7 +2,7 @@
  * file, unchecked, until someone decodes them, so a tensor that nothing needs costs nothing. */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/graph_shape.h"
 
 /* A few bytes can declare any number of elements by repeating the last one given. */
 #define TENSOR_MAX_REPEATED_BYTES (INT64_C(1) << 26)
@@ -34,13 +34,6 @@ typedef ARRAY(Bytes) Strings;
 
 /* A DT_STRING tensor's elements. They need not end in a NUL. */
 bool tensor_strings(const GraphTensor *tensor, Strings *strings, Diag *diag);
-
-/* -1 where the rank or a size is unknown; INT64_MAX where it overflows. */
-int64_t graph_shape_count(GraphShape shape);
-/* Compares the numbers as they are written. */
-bool graph_shapes_equal(GraphShape a, GraphShape b);
-/* As in "[?, 784]", or "?" for an unknown rank. */
-const char *graph_shape_string(Arena *arena, GraphShape shape);
 
 /* The size of one element, both parts if complex; 0 for a type that has no fixed size. */
 int data_type_bytes(DataType type);

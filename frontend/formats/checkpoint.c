@@ -192,7 +192,7 @@ static bool read_piece(const Lookup *lookup, Bytes key, const BundleSlice *proto
     if (!entry)
         return false;
     if (piece->tensor.type != whole->type ||
-        !graph_shapes_equal(piece->tensor.shape, slice_shape(arena, slice, whole->shape)))
+        !graph_shapes_identical(piece->tensor.shape, slice_shape(arena, slice, whole->shape)))
         return fail_entry(lookup, "has a slice of the wrong type or shape");
     return read_content(lookup, entry, &piece->tensor);
 }

@@ -219,7 +219,7 @@ static bool matches_declaration(const Node *variable, const GraphTensor *value)
     if (type && type->types[0] != value->type)
         return false;
     return !shape || !shape->shapes[0].rank || graph_shape_count(shape->shapes[0]) < 0 ||
-           graph_shapes_equal(shape->shapes[0], value->shape);
+           graph_shapes_identical(shape->shapes[0], value->shape);
 }
 
 static bool open_checkpoint(Model *model, Diag *diag)
