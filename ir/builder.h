@@ -19,7 +19,8 @@ typedef struct Builder {
     Inst *before;         /* new instructions go before this one; NULL appends */
     const Origin *origin; /* given to new instructions, and named in errors and checks */
     Value poison;
-    Map *facts; /* the checks, sizes and loop counters built so far */
+    bool trusts_sizes; /* adds no checks on sizes: a pass relies on those already there */
+    Map *facts;        /* the checks, sizes and loop counters built so far */
 } Builder;
 
 Builder builder_create(Program *program, Diag *diag);

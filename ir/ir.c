@@ -99,6 +99,18 @@ void inst_each_dim(const Inst *inst, void (*visit)(Dim dim, void *context), void
     each_attribute(inst, false, visit, context);
 }
 
+static void note_symbolic(Dim dim, void *is_static)
+{
+    *(bool *)is_static &= dim_is_static(dim);
+}
+
+bool inst_is_static(const Inst *inst)
+{
+    bool is_static = true;
+    inst_each_dim(inst, note_symbolic, &is_static);
+    return is_static;
+}
+
 void inst_map_dims(Arena *arena, Inst *inst, Dim (*map)(Dim dim, void *context), void *context)
 {
 #define MAP(dim) ((dim) = map(dim, context))
@@ -156,6 +168,15 @@ void inst_describe(const Inst *inst, Text *key)
     each_attribute(inst, true, append_dim, key);
     if (inst->op == OP_TILE_TRANSFORM)
         text_append(key, inst->transform->matrix->data, literal_bytes(inst->transform->matrix));
+}
+
+void inst_insert(Inst *inst, Region *region, Inst *before)
+{
+    inst->region = region;
+    inst->next = before;
+    inst->previous = before ? before->previous : region->last;
+    *(inst->previous ? &inst->previous->next : &region->first) = inst;
+    *(before ? &before->previous : &region->last) = inst;
 }
 
 /* The instruction keeps its own links, so a walk may remove the one that it stands on. */

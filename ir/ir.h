@@ -171,6 +171,8 @@ Program *program_create(Arena *arena);
 /* Calls `visit` on each Dim in the instruction's shape and attributes. */
 void inst_each_dim(const Inst *inst, void (*visit)(Dim dim, void *context), void *context);
 
+bool inst_is_static(const Inst *inst);
+
 /* Replaces each of those with what `map` returns. Attributes are copied, as others may share them. */
 void inst_map_dims(Arena *arena, Inst *inst, Dim (*map)(Dim dim, void *context), void *context);
 
@@ -178,6 +180,8 @@ void inst_map_dims(Arena *arena, Inst *inst, Dim (*map)(Dim dim, void *context),
  * operands: opcode, type, shape and attributes. Not for constants or instructions with regions. */
 void inst_describe(const Inst *inst, Text *key);
 
+/* Links it before `before`, or for NULL at the end. */
+void inst_insert(Inst *inst, Region *region, Inst *before);
 void inst_remove(Inst *inst);
 
 /* Whether `region` belongs to `owner`, or to an instruction at any depth inside it. */

@@ -108,6 +108,12 @@ static inline bool opcode_is_compare(Opcode op)
     return op >= OP_EQ && op < OP_SELECT;
 }
 
+static inline bool opcode_is_commutative(Opcode op)
+{
+    return op == OP_ADD || op == OP_MUL || op == OP_MIN || op == OP_MAX || op == OP_AND ||
+           op == OP_OR || op == OP_XOR || op == OP_EQ || op == OP_NE;
+}
+
 /* Every operand has the result's shape, and each element depends on the same position alone. */
 static inline bool opcode_is_elementwise(Opcode op)
 {

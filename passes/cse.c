@@ -14,15 +14,9 @@ typedef struct Table {
     Text key;
 } Table;
 
-static bool is_commutative(Opcode op)
-{
-    return op == OP_ADD || op == OP_MUL || op == OP_MIN || op == OP_MAX || op == OP_AND ||
-           op == OP_OR || op == OP_XOR || op == OP_EQ || op == OP_NE;
-}
-
 static void describe_operands(const Inst *inst, Text *key)
 {
-    bool swaps = is_commutative(inst->op) && inst->in[0]->id > inst->in[1]->id;
+    bool swaps = opcode_is_commutative(inst->op) && inst->in[0]->id > inst->in[1]->id;
     for (int i = 0; i < inst->in_count; i++)
         text_append(key, &inst->in[swaps ? 1 - i : i]->id, sizeof(int));
 }

@@ -39,26 +39,20 @@ static bool find_known(Rewriter *r, Value value, Known *known)
     return note || value->op == OP_CONSTANT;
 }
 
-static void note_if_static(Dim dim, void *is_static)
-{
-    *(bool *)is_static &= dim_is_static(dim);
-}
-
 static bool is_known(Rewriter *r, const Inst *inst, Known *known)
 {
-    bool is_static = true;
-    inst_each_dim(inst, note_if_static, &is_static);
+    if (!inst_is_static(inst))
+        return false;
     *known = (Known){0};
-    for (int i = 0; i < inst->in_count && is_static; i++) {
+    for (int i = 0; i < inst->in_count; i++) {
         Known operand;
         if (!find_known(r, inst->in[i], &operand))
             return false;
         known->sources = saturating_add(known->sources, operand.sources);
         known->work = saturating_add(known->work, operand.work);
     }
-    if (is_static)
-        known->work = saturating_add(known->work, saturating_add(evaluation_work(inst), INST_WORK));
-    return is_static;
+    known->work = saturating_add(known->work, saturating_add(evaluation_work(inst), INST_WORK));
+    return true;
 }
 
 static bool is_worth_storing(const Inst *inst, Known known)

@@ -24,3 +24,6 @@ extern const Pass ir_passes[];
 void fold_constants(Program *program, const PassContext *context);
 void remove_dead_code(Program *program, const PassContext *context);
 void merge_common_values(Program *program, const PassContext *context);
+void simplify(Program *program, const PassContext *context);
+void fold_scales(Program *program, const PassContext *context);
+void hoist_invariants(Program *program, const PassContext *context);

@@ -109,8 +109,10 @@ static void replace(Rewriter *r, Inst *inst, Value value)
 {
     int uses = entry_of(r, inst)->uses;
     entry_of(r, value)->uses += uses;
+    entry_of(r, inst)->uses = 0;
     entry_of(r, inst)->replacement = value;
-    rewriter_remove(r, inst);
+    if (inst->op != OP_PARAMETER)
+        rewriter_remove(r, inst);
 }
 
 /* Returns the instruction to visit next. */
@@ -166,6 +168,7 @@ void rewrite(Program *program, const PassContext *context, Rewrite pass)
 {
     Rewriter r = {.pass = pass, .context = context};
     r.builder = builder_create(program, context->diag);
+    r.builder.trusts_sizes = true;
     r.scratch = arena_create_scratch(program->arena);
     EACH (port, program->variables)
         if (port->initial)
@@ -207,29 +210,20 @@ void rewriter_set_operand(Rewriter *r, Inst *inst, int index, Value value)
     entry_of(r, value)->uses++;
 }
 
-static void link_before(Inst *inst, Inst *before)
-{
-    inst->region = before->region;
-    inst->previous = before->previous;
-    inst->next = before;
-    *(before->previous ? &before->previous->next : &before->region->first) = inst;
-    before->previous = inst;
-}
-
 Value rebuild(Builder *b, const Inst *inst, const Value *operands, Shape shape)
 {
     Inst *copy = COPY_ARRAY(b->arena, inst, 1);
     copy->id = b->program->inst_count++;
     copy->in = COPY_ARRAY(b->arena, operands, inst->in_count);
     copy->shape = shape;
-    link_before(copy, b->before);
+    inst_insert(copy, b->region, b->before);
     return copy;
 }
 
 void inst_move_before(Inst *inst, Inst *before)
 {
     inst_remove(inst);
-    link_before(inst, before);
+    inst_insert(inst, before->region, before);
 }
 
 Value unbroadcast(Value value)
@@ -243,4 +237,19 @@ bool is_splat_of(Value value, double number)
 {
     const Literal *splat = value_as_splat(value);
     return splat && literal_real(splat, 0) == number;
+}
+
+bool is_constant(Value value)
+{
+    return unbroadcast(value)->op == OP_CONSTANT;
+}
+
+bool is_identity_of(Arena *arena, Opcode combine, Value value)
+{
+    const Literal *splat = value_as_splat(value);
+    if (!splat)
+        return false;
+    const Literal *identity = combine_identity(arena, combine, value->type);
+    return literal_real(splat, 0) == literal_real(identity, 0) &&
+           literal_int(splat, 0) == literal_int(identity, 0);
 }

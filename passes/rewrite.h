@@ -44,5 +44,9 @@ void inst_move_before(Inst *inst, Inst *before);
 /* The value before any broadcast. */
 Value unbroadcast(Value value);
 
+/* Perhaps broadcast. */
+bool is_constant(Value value);
+
 /* Whether every element is the constant `number`. Zero matches either sign. */
 bool is_splat_of(Value value, double number);
+bool is_identity_of(Arena *arena, Opcode combine, Value value);

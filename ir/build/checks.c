@@ -63,7 +63,7 @@ bool require(Builder *b, Dim condition, const char *format, ...)
     if (ir_failed(b))
         return false;
     bool is_possible = dim_high(condition) > 0;
-    if (is_established(b, condition))
+    if ((b->trusts_sizes && is_possible) || is_established(b, condition))
         return is_possible;
 
     Text what = {.arena = b->arena};

@@ -108,15 +108,6 @@ bool accept_same_type(Builder *b, const char *operation, Value x, Value y)
     return !ir_failed(b);
 }
 
-void insert_inst(Inst *inst, Region *region, Inst *before)
-{
-    inst->region = region;
-    inst->next = before;
-    inst->previous = before ? before->previous : region->last;
-    *(inst->previous ? &inst->previous->next : &region->first) = inst;
-    *(before ? &before->previous : &region->last) = inst;
-}
-
 Inst *build_raw(Builder *b, Inst draft)
 {
     Inst *inst = NEW(b->arena, Inst);
@@ -124,7 +115,7 @@ Inst *build_raw(Builder *b, Inst draft)
     inst->id = b->program->inst_count++;
     inst->in = draft.in_count ? COPY_ARRAY(b->arena, draft.in, draft.in_count) : NULL;
     inst->origin = b->origin;
-    insert_inst(inst, b->region, b->before);
+    inst_insert(inst, b->region, b->before);
     return inst;
 }
 

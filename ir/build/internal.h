@@ -19,7 +19,6 @@ enum {
 Inst *build_raw(Builder *b, Inst draft);
 /* The same, unless the draft is too large, is empty or folds. */
 Value build(Builder *b, Inst draft);
-void insert_inst(Inst *inst, Region *region, Inst *before);
 /* Literal element 0, repeated over `shape`. */
 Value build_splat(Builder *b, const Literal *literal, Shape shape);
 Value build_dims(Builder *b, Type type, Shape shape, const Dim *values);
@@ -66,7 +65,6 @@ typedef struct Element {
 
 /* What the draft folds to, or NULL. */
 Value fold_draft(Builder *b, Inst *draft);
-bool inst_is_static(const Inst *inst);
 /* Movement and gather: each element of the result is an element of an operand. */
 bool moves_elements(Opcode op);
 /* x has at most DIMS_LIMIT elements. */

@@ -3,18 +3,6 @@
 #include "ir/build/internal.h"
 #include "ir/evaluate.h"
 
-static void note_symbolic(Dim dim, void *is_static)
-{
-    *(bool *)is_static &= dim_is_static(dim);
-}
-
-bool inst_is_static(const Inst *inst)
-{
-    bool is_static = true;
-    inst_each_dim(inst, note_symbolic, &is_static);
-    return is_static;
-}
-
 bool moves_elements(Opcode op)
 {
     return op >= OP_BROADCAST && op <= OP_GATHER;

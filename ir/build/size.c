@@ -41,7 +41,7 @@ static void hoist(Value x, Inst *before)
     for (int i = 0; i < x->in_count; i++)
         hoist(x->in[i], before);
     inst_remove(x);
-    insert_inst(x, before->region, before);
+    inst_insert(x, before->region, before);
 }
 
 static Symbol *define_symbol(Builder *b, Value x, SymbolKind kind, int64_t high)

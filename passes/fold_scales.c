@@ -1,0 +1,234 @@
+/* Fold chains of constant scales and shifts, such as a batch norm, into one scale and one shift,
+ * and the scale into the weights of the product before it. Division by a constant becomes
+ * multiplication. All this changes rounding, so it is skipped in exact mode, and wherever a later
+ * instruction would magnify the last bit: floor(49 * (1 / 49.0)) is 0. Needs simplified IR, in
+ * which constants stand on the right and no reshape hides a product. */
+#include "base/integer.h"
+#include "ir/evaluate.h"
+#include "passes/rewrite.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Within these, merging neither cancels many digits nor moves an overflow far. */
+#define MAX_SHIFT 64.0
+#define MAX_SCALE 0x1p20
+
+enum { MAX_COPIED_WEIGHTS = 1 << 14 };
+
+typedef enum Sensitivity {
+    TOLERANT,
+    AT_EDGES, /* feeds a threshold or the edge of a domain, which a product's sum blurs anyway */
+    TO_LAST_BIT,
+} Sensitivity;
+
+typedef struct Scales {
+    unsigned char *sensitivity; /* by id */
+    int original_count;
+    Sensitivity current; /* of the original instruction that is being rewritten */
+} Scales;
+
+static Sensitivity demand_on_operands(const Inst *inst, Sensitivity own)
+{
+    switch (inst->op) {
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_ROUND:
+    case OP_REM:
+    case OP_EQ:
+    case OP_NE:
+    case OP_BITCAST:
+    case OP_ARGSORT:
+        return TO_LAST_BIT;
+    case OP_CONVERT:
+        return type_is(inst->type, CLASS_FLOAT) ? own : TO_LAST_BIT;
+    case OP_LT:
+    case OP_LE:
+    case OP_SQRT:
+    case OP_LOG:
+    case OP_LOG1P:
+    case OP_POW:
+    case OP_SIN:
+    case OP_COS:
+    case OP_TAN:
+    case OP_WHILE:
+        return AT_EDGES;
+    case OP_DOT:
+    case OP_CONV:
+    case OP_EXP:
+    case OP_TANH:
+    case OP_SIGMOID:
+    case OP_ERF:
+        return TOLERANT;
+    default:
+        return own;
+    }
+}
+
+static void demand(Scales *s, Value value, Sensitivity level)
+{
+    s->sensitivity[value->id] = (unsigned char)max_int(s->sensitivity[value->id], level);
+}
+
+static void find_sensitivity(Scales *s, const Region *region)
+{
+    EACH (yield, region->yields)
+        demand(s, *yield, region->owner ? AT_EDGES : TOLERANT);
+    for (const Inst *inst = region->last; inst; inst = inst->previous) {
+        EACH (inner, inst->regions)
+            find_sensitivity(s, *inner);
+        for (int i = 0; i < inst->in_count; i++)
+            demand(s, inst->in[i], demand_on_operands(inst, s->sensitivity[inst->id]));
+    }
+}
+
+/* Whether each element is zero or has a magnitude in this range. */
+static bool lies_within(const Literal *x, double least, double most)
+{
+    bool is_within = true;
+    for (int64_t at = 0; at < x->count; at++) {
+        double size = fabs(x->type == TYPE_F32 ? ((float *)x->data)[at] : ((double *)x->data)[at]);
+        is_within &= size <= most && (size >= least || size == 0);
+    }
+    return is_within;
+}
+
+/* x op y, where one broadcasts to the other. NULL unless it is finite, and there is room for it. */
+static const Literal *combine(Builder *b, Opcode op, const Literal *x, const Literal *y)
+{
+    const Literal *larger = x->count >= y->count ? x : y, *smaller = larger == x ? y : x;
+    for (int axis = 0; axis < larger->shape.rank; axis++)
+        if (!dim_is(smaller->shape.dims[axis], 1) &&
+            !dim_equal(smaller->shape.dims[axis], larger->shape.dims[axis]))
+            return NULL;
+    if ((int64_t)literal_bytes(larger) >= b->program->fold_room)
+        return NULL;
+    b->program->fold_room -= (int64_t)literal_bytes(larger);
+    Inst draft = {op, x->type, .in_count = op == OP_NEG ? 1 : 2, .shape = larger->shape};
+    const Literal *result = evaluate_inst(b->arena, &draft, (const Literal *[]){x, y});
+    if (lies_within(result, 0, x->type == TYPE_F32 ? FLT_MAX : DBL_MAX))
+        return result;
+    arena_release(b->arena, result->data);
+    return NULL;
+}
+
+static Value apply(Builder *b, Opcode op, Value x, const Literal *constant)
+{
+    return constant ? ir_binary(b, op, x, ir_constant(b, constant)) : NULL;
+}
+
+/* The constant, where `x` is `op` of something and a constant, and has no other use. */
+static const Literal *step_of(Rewriter *r, Value x, Opcode op)
+{
+    bool is_step = x->op == op && is_constant(x->in[1]) && use_count(r, x) == 1;
+    return is_step ? unbroadcast(x->in[1])->literal : NULL;
+}
+
+static bool has_own_weights(Rewriter *r, const Inst *product)
+{
+    if ((product->op != OP_DOT && product->op != OP_CONV) || product->in[1]->op != OP_CONSTANT)
+        return false;
+    return use_count(r, product->in[1]) == 1 ||
+           product->in[1]->literal->count <= MAX_COPIED_WEIGHTS;
+}
+
+/* `scale` varies along the last axis alone. */
+static Value with_scaled_weights(Builder *b, const Inst *product, Value x, const Literal *scale)
+{
+    Literal row = *scale;
+    row.shape.rank = product->shape.rank;
+    for (int axis = 0; axis < row.shape.rank; axis++)
+        row.shape.dims[axis] = DIM(axis == row.shape.rank - 1 ? scale->count : 1);
+    const Literal *weights = combine(b, OP_MUL, product->in[1]->literal, &row);
+    if (!weights)
+        return NULL;
+    return rebuild(b, product, (Value[]){x, ir_constant(b, weights)}, product->shape);
+}
+
+static bool takes_scale(Rewriter *r, Value x, const Literal *scale)
+{
+    return has_own_weights(r, x) && use_count(r, x) == 1 &&
+           dim_is(scale->shape.dims[scale->shape.rank - 1], scale->count);
+}
+
+static Value fold_scale(Rewriter *r, Builder *b, Value x, const Literal *scale, bool is_tolerant)
+{
+    if (takes_scale(r, x, scale))
+        return with_scaled_weights(b, x, x->in[0], scale);
+    bool is_safe = is_tolerant && lies_within(scale, 1 / MAX_SCALE, MAX_SCALE);
+    const Literal *earlier = step_of(r, x, OP_MUL);
+    if (earlier && is_safe && lies_within(earlier, 1 / MAX_SCALE, MAX_SCALE))
+        return apply(b, OP_MUL, x->in[0], combine(b, OP_MUL, earlier, scale));
+
+    const Literal *shift = step_of(r, x, OP_ADD);
+    shift = shift ? combine(b, OP_MUL, shift, scale) : NULL;
+    if (!shift ||
+        !(takes_scale(r, x->in[0], scale) || (is_safe && lies_within(shift, 0, MAX_SHIFT))))
+        return NULL;
+    return apply(b, OP_ADD, apply(b, OP_MUL, x->in[0], scale), shift);
+}
+
+static Value fold_shift(Rewriter *r, Builder *b, Value x, const Literal *shift, bool is_tolerant)
+{
+    const Literal *earlier = step_of(r, x, OP_ADD);
+    if (!earlier)
+        return NULL;
+    bool is_bias = x->in[0]->op == OP_DOT || x->in[0]->op == OP_CONV;
+    if (!is_bias && !(is_tolerant && lies_within(earlier, 0, MAX_SHIFT)))
+        return NULL;
+    return apply(b, OP_ADD, x->in[0], combine(b, OP_ADD, earlier, shift));
+}
+
+static Value divide_by_multiplying(Builder *b, Value x, const Literal *divisor)
+{
+    Literal *one = literal_create(b->arena, divisor->type, SCALAR);
+    literal_set_real(one, 0, 1);
+    while (one->shape.rank < divisor->shape.rank)
+        shape_push(&one->shape, DIM(1));
+    if (!lies_within(divisor, FLT_MIN, 1 / FLT_MIN))
+        return NULL;
+    return apply(b, OP_MUL, x, combine(b, OP_DIV, one, divisor));
+}
+
+static Value fold_scale_before(Rewriter *r, Builder *b, const Inst *product)
+{
+    Value x = product->in[0];
+    Value scaled = x->op == OP_RESHAPE && use_count(r, x) == 1 ? x->in[0] : x;
+    const Literal *scale = step_of(r, scaled, OP_MUL);
+    if (!scale || scale->count != 1 || !lies_within(scale, 1 / MAX_SCALE, MAX_SCALE))
+        return NULL;
+    return with_scaled_weights(b, product, ir_reshape(b, scaled->in[0], x->shape), scale);
+}
+
+static Value fold_step(Rewriter *r, Builder *b, Inst *inst)
+{
+    Scales *s = rewriter_state(r);
+    if (inst->id < s->original_count)
+        s->current = s->sensitivity[inst->id];
+    if (!type_is(inst->type, CLASS_FLOAT) || s->current == TO_LAST_BIT)
+        return NULL;
+    if (has_own_weights(r, inst))
+        return fold_scale_before(r, b, inst);
+    if (inst->op < OP_ADD || inst->op > OP_DIV || !is_constant(inst->in[1]))
+        return NULL;
+
+    Value x = inst->in[0], source = step_of(r, x, OP_ADD) ? x->in[0] : x;
+    const Literal *constant = unbroadcast(inst->in[1])->literal;
+    bool is_tolerant = s->current == TOLERANT;
+    if (inst->op == OP_SUB)
+        return apply(b, OP_ADD, x, combine(b, OP_NEG, constant, constant));
+    if (inst->op == OP_DIV)
+        return is_tolerant || takes_scale(r, source, constant)
+                   ? divide_by_multiplying(b, x, constant)
+                   : NULL;
+    return (inst->op == OP_MUL ? fold_scale : fold_shift)(r, b, x, constant, is_tolerant);
+}
+
+void fold_scales(Program *program, const PassContext *context)
+{
+    if (context->exact)
+        return;
+    Scales s = {NEW_ARRAY(program->arena, unsigned char, program->inst_count), program->inst_count};
+    find_sensitivity(&s, program->body);
+    rewrite(program, context, (Rewrite){fold_step, &s, .repeats = true});
+}

@@ -1,0 +1,155 @@
+/* Identities of the elementwise primitives. x * 0 and x - x are zero only for integers, and x + 0
+ * is not x where x is -0. */
+#include "passes/simplify/rules.h"
+
+#include <math.h>
+
+static Value filled(Builder *b, const Inst *like, double number)
+{
+    return ir_full(b, like->type, like->shape, number);
+}
+
+static bool adds_nothing(Opcode op, Value x, Value y)
+{
+    if (!is_splat_of(y, 0))
+        return false;
+    bool adds_negative_zero = !signbit(literal_real(value_as_splat(y), 0)) == (op == OP_SUB);
+    bool is_sum = x->op == OP_DOT || x->op == OP_CONV; /* which starts from +0 */
+    return !type_is(x->type, CLASS_FLOAT) || adds_negative_zero || is_sum;
+}
+
+/* Unlike the square root, the power is +0 at -0, and +infinity at -infinity. */
+static Value power_of_half(Builder *b, Value x)
+{
+    Value is_lowest = ir_eq(b, x, ir_like(b, x, -INFINITY));
+    Value root = ir_abs(b, ir_sqrt(b, x));
+    return ir_select(b, is_lowest, ir_like(b, x, INFINITY), root);
+}
+
+static Value simplify_power(Builder *b, Value x, Value exponent)
+{
+    const Literal *splat = value_as_splat(exponent);
+    double power = splat ? literal_real(splat, 0) : NAN;
+    if (power == 0)
+        return filled(b, x, 1);
+    if (power == 1)
+        return x;
+    if (power == 2 || power == 3 || power == 4) {
+        Value square = ir_mul(b, x, x);
+        return power == 2 ? square : ir_mul(b, square, power == 3 ? x : square);
+    }
+    if (power == 0.5)
+        return power_of_half(b, x);
+    if (power != -1 && power != -0.5)
+        return NULL;
+    Value divisor = power == -1 ? x : power_of_half(b, x);
+    return ir_div(b, ir_like(b, x, 1), divisor);
+}
+
+/* and, or, min and max. */
+static Value simplify_idempotent(Builder *b, const Inst *inst, Value x, Value y)
+{
+    bool is_repeated = x->op == inst->op && (x->in[0] == y || x->in[1] == y);
+    if (x == y || is_repeated || is_identity_of(b->arena, inst->op, y))
+        return x;
+    bool absorbs = inst->op == OP_AND ? is_splat_of(y, 0)
+                                      : inst->op == OP_OR && is_identity_of(b->arena, OP_AND, y);
+    return absorbs ? y : NULL;
+}
+
+static Value simplify_binary(Builder *b, const Inst *inst)
+{
+    Value x = inst->in[0], y = inst->in[1];
+    bool is_real = type_is(x->type, CLASS_FLOAT);
+    if (opcode_is_commutative(inst->op) && is_constant(x) && !is_constant(y))
+        return rebuild(b, inst, (Value[]){y, x}, inst->shape);
+    switch (inst->op) {
+    case OP_ADD:
+    case OP_SUB:
+        if (adds_nothing(inst->op, x, y))
+            return x;
+        if (y->op == OP_NEG)
+            return ir_binary(b, inst->op == OP_ADD ? OP_SUB : OP_ADD, x, y->in[0]);
+        return inst->op == OP_SUB && x == y && !is_real ? filled(b, inst, 0) : NULL;
+    case OP_MUL:
+    case OP_DIV:
+        if (is_splat_of(y, 1))
+            return x;
+        if (is_splat_of(y, -1))
+            return ir_neg(b, x);
+        return is_splat_of(y, 0) && !is_real ? y : NULL;
+    case OP_POW:
+        return simplify_power(b, x, y);
+    case OP_AND:
+    case OP_OR:
+    case OP_MIN:
+    case OP_MAX:
+        return simplify_idempotent(b, inst, x, y);
+    case OP_XOR:
+    case OP_SHIFT_LEFT:
+    case OP_SHIFT_RIGHT:
+        return is_splat_of(y, 0) ? x : NULL;
+    default:
+        if (!opcode_is_compare(inst->op) || x != y || is_real)
+            return NULL;
+        return filled(b, inst, inst->op == OP_EQ || inst->op == OP_LE);
+    }
+}
+
+static Value simplify_select(Builder *b, Value condition, Value then, Value otherwise)
+{
+    if (then == otherwise || is_splat_of(condition, 1))
+        return then;
+    if (is_splat_of(condition, 0))
+        return otherwise;
+    return condition->op == OP_NOT ? ir_select(b, condition->in[0], otherwise, then) : NULL;
+}
+
+static bool holds_every_value(Type wide, Type narrow)
+{
+    if (narrow == TYPE_BOOL)
+        return true;
+    if (type_bytes(wide) <= type_bytes(narrow))
+        return false;
+    if (type_is(narrow, CLASS_FLOAT))
+        return type_is(wide, CLASS_FLOAT);
+    if (type_is(wide, CLASS_FLOAT)) /* larger integers would not wrap alike on their way back */
+        return type_bytes(narrow) <= 2;
+    return type_is(wide, CLASS_SIGNED) || type_is(narrow, CLASS_UNSIGNED);
+}
+
+static Value simplify_convert(Builder *b, Value x, Type type)
+{
+    if (x->op != OP_CONVERT || !holds_every_value(x->type, x->in[0]->type))
+        return NULL;
+    Value source = x->in[0];
+    bool needs_float = type_is_narrow_float(source->type) || type_is_narrow_float(type);
+    return needs_float && source->type != type ? NULL : ir_convert(b, source, type);
+}
+
+Value simplify_arithmetic(Rewriter *r, Builder *b, Inst *inst)
+{
+    (void)r;
+    if (!opcode_is_elementwise(inst->op))
+        return NULL;
+    Value x = inst->in[0];
+    switch (inst->op) {
+    case OP_NEG:
+    case OP_NOT:
+        return x->op == inst->op ? x->in[0] : NULL;
+    case OP_ABS:
+        return x->op == OP_NEG || x->op == OP_ABS ? ir_abs(b, x->in[0]) : NULL;
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_ROUND:
+        return x->op >= OP_FLOOR && x->op <= OP_ROUND ? x : NULL;
+    case OP_SELECT:
+        return simplify_select(b, x, inst->in[1], inst->in[2]);
+    case OP_CONVERT:
+        return simplify_convert(b, x, inst->type);
+    case OP_BITCAST:
+        return x->op == OP_BITCAST ? ir_bitcast(b, x->in[0], inst->type) : NULL;
+    default:
+        return opcode_is_unary(inst->op) ? NULL : simplify_binary(b, inst);
+    }
+}

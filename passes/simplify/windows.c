@@ -1,0 +1,121 @@
+/* A convolution or a window pads its input, and crops its result, for nothing: both are only other
+ * margins. So they absorb a pad before them and a slice after them. */
+#include "passes/simplify/rules.h"
+
+enum { MAX_EPILOGUE = 8 };
+
+static Value with_windows(Builder *b, const Inst *inst, Value x, const Window *windows)
+{
+    if (inst->op == OP_CONV)
+        return ir_conv(b, x, inst->in[1], windows, inst->groups);
+    return ir_window(b, inst->combine, x, windows);
+}
+
+static bool is_unpadded(Padding padding)
+{
+    return dim_is(padding.low, 0) && dim_is(padding.high, 0) && !padding.interior;
+}
+
+static bool is_never_negative(Value x)
+{
+    if (x->op == OP_MIN && value_as_splat(x->in[1]) &&
+        literal_real(value_as_splat(x->in[1]), 0) >= 0)
+        x = x->in[0];
+    return x->op == OP_MAX && is_splat_of(x->in[1], 0);
+}
+
+static bool always_meets_input(Window window, Dim size)
+{
+    return window.dilation == 1 && dim_less(window.low, window.size) &&
+           dim_less(window.high, window.size) && dim_at_most(DIM(1), size);
+}
+
+static Value absorb_pad(Builder *b, const Inst *inst)
+{
+    const Inst *pad = inst->in[0]->op == OP_RESHAPE ? inst->in[0]->in[0] : inst->in[0];
+    Shape shape = inst->in[0]->shape;
+    int axes[MAX_RANK];
+    if (pad->op != OP_PAD || !match_axes(pad->shape, shape, axes))
+        return NULL;
+    Value x = pad->in[0], fill = pad->in[1];
+    bool is_conv = inst->op == OP_CONV;
+    bool is_neutral = is_identity_of(b->arena, is_conv ? OP_ADD : inst->combine, fill);
+    /* Zeros change no maximum that also sees a ReLU's result. */
+    bool loses =
+        !is_conv && inst->combine == OP_MAX && is_splat_of(fill, 0) && is_never_negative(x);
+
+    Window windows[MAX_RANK];
+    for (int axis = 0; axis < shape.rank; axis++) {
+        Padding padding = axes[axis] == NONE ? (Padding){0} : pad->padding[axes[axis]];
+        shape.dims[axis] = axes[axis] == NONE ? DIM(1) : dim_of(x, axes[axis]);
+        if (axis == 0 || axis == shape.rank - 1) {
+            if (!is_unpadded(padding))
+                return NULL;
+            continue;
+        }
+        Window *window = &windows[axis - 1];
+        *window = inst->windows[axis - 1];
+        if ((window->spacing > 1 && !is_unpadded(padding)) || (padding.interior && !is_conv) ||
+            padding.interior >= DIM_SYMBOL_LIMIT)
+            return NULL;
+        window->low = dim_add(window->low, padding.low);
+        window->high = dim_add(window->high, padding.high);
+        window->spacing += padding.interior;
+        loses &= always_meets_input(*window, shape.dims[axis]);
+    }
+    if ((!is_neutral && !loses) || !dim_equal(shape_count(shape), shape_count(x->shape)))
+        return NULL;
+    return with_windows(b, inst, ir_reshape(b, x, shape), windows);
+}
+
+/* The margins with which `inst` gives just the slice. */
+static bool crop_windows(const Inst *slice, const Inst *inst, Window *windows)
+{
+    for (int axis = 0; axis < slice->shape.rank; axis++) {
+        Range range = slice->ranges[axis];
+        Dim size = slice->shape.dims[axis], input = dim_of(inst->in[0], axis);
+        bool is_spatial = axis > 0 && axis < slice->shape.rank - 1;
+        bool is_whole = dim_is(range.start, 0) && dim_equal(size, inst->shape.dims[axis]);
+        if (range.stride != 1 || (!is_spatial && !is_whole))
+            return false;
+        if (!is_spatial)
+            continue;
+        Window *window = &windows[axis - 1];
+        *window = inst->windows[axis - 1];
+        if (is_whole)
+            continue;
+        Dim last_start = dim_mul(dim_sub(size, DIM(1)), DIM(window->stride));
+        Dim last_tap = dim_mul(dim_sub(window->size, DIM(1)), DIM(window->dilation));
+        Dim last_input = dim_mul(dim_sub(input, DIM(1)), DIM(window->spacing));
+        window->low = dim_sub(window->low, dim_mul(range.start, DIM(window->stride)));
+        window->high = dim_sub(dim_add(last_start, last_tap), dim_add(window->low, last_input));
+        if (!dim_equal(window_output_size(*window, input), size))
+            return false;
+    }
+    return true;
+}
+
+/* Through a bias and an activation too. Builds nothing until it has found the convolution. */
+static Value absorb_slice(Rewriter *r, Builder *b, const Inst *slice, Value x, int depth)
+{
+    Window windows[MAX_RANK];
+    if (use_count(r, x) != 1 || depth > MAX_EPILOGUE)
+        return NULL;
+    if (x->op == OP_CONV || x->op == OP_WINDOW)
+        return crop_windows(slice, x, windows) ? with_windows(b, x, x->in[0], windows) : NULL;
+    if (!opcode_is_elementwise(x->op))
+        return NULL;
+    Value in[3] = {absorb_slice(r, b, slice, x->in[0], depth + 1)};
+    if (!in[0])
+        return NULL;
+    for (int i = 1; i < x->in_count; i++)
+        in[i] = ir_slice(b, x->in[i], slice->ranges, slice->shape);
+    return rebuild(b, x, in, slice->shape);
+}
+
+Value simplify_windows(Rewriter *r, Builder *b, Inst *inst)
+{
+    if (inst->op == OP_SLICE)
+        return absorb_slice(r, b, inst, inst->in[0], 0);
+    return inst->op == OP_CONV || inst->op == OP_WINDOW ? absorb_pad(b, inst) : NULL;
+}
