@@ -27,3 +27,9 @@ int64_t test_repeats(int64_t usual)
     const char *effort = getenv("INGOT_TEST_EFFORT");
     return effort ? usual * strtol(effort, NULL, 10) : usual;
 }
+
+uint64_t test_first_seed(void)
+{
+    const char *seed = getenv("INGOT_TEST_SEED");
+    return seed ? strtoull(seed, NULL, 10) : 0;
+}
