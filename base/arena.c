@@ -7,6 +7,13 @@
 
 enum { CHUNK_BYTES = 1 << 20 };
 
+/* AddressSanitizer sees only the ends of what malloc returns. */
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+enum { SHARES_CHUNKS = 0 };
+#else
+enum { SHARES_CHUNKS = 1 };
+#endif
+
 typedef struct Block {
     struct Block *next;
     max_align_t data[];
@@ -82,6 +89,8 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
         give_up(arena->exhausted);
     if (bytes >= ARENA_LARGE_BYTES)
         return add_block(arena, &arena->large, bytes);
+    if (!SHARES_CHUNKS)
+        return add_block(arena, &arena->chunks, bytes);
 
     const size_t alignment = alignof(max_align_t);
     bytes = bytes ? (bytes + alignment - 1) / alignment * alignment : alignment;
