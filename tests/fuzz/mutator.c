@@ -1,0 +1,162 @@
+/* Changing bytes at random seldom leaves a graph, so it seldom reaches a lowering. This changes a few
+ * whole fields instead: a number becomes an edge case, an op another op, an input another node. */
+#include "tests/fuzz/mutator.h"
+
+#include "frontend/formats/message.h"
+#include "proto/graph.pb-c.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Mutator {
+    Arena *arena;
+    const Registry *registry;
+    const GraphDef *graph;
+    WireWriter writer;
+    unsigned seed;
+    int field_count;
+    int odds; /* one field in this many changes; 0 while they are only counted */
+} Mutator;
+
+static size_t below(Mutator *m, size_t count)
+{
+    return (size_t)rand_r(&m->seed) % count;
+}
+
+static uint64_t other_integer(Mutator *m, uint64_t old)
+{
+    static const int64_t edges[] = {
+        15, 16, 17, 31, 32, 33, 64, 255, 1 << 16, 1 << 20, 1 << 30, INT32_MAX, INT32_MIN,
+        INT64_C(1) << 31, INT64_C(1) << 32, INT64_C(1) << 62, INT64_MAX, INT64_MIN,
+    };
+    switch (below(m, 4)) {
+    case 0:
+        return (uint64_t)edges[below(m, COUNT_OF(edges))];
+    case 1:
+        return old + 2 * below(m, 2) - 1;
+    default:
+        return (uint64_t)below(m, 8) - 3;
+    }
+}
+
+static uint64_t other_number(Mutator *m, const SchemaField *field, uint64_t old)
+{
+    static const uint32_t floats[] = {0,          0x3f000000, 0xbf800000, 1,
+                                      0x5f000000, 0x7f800000, 0x7fc00000};
+    if (field->type == PROTOBUF_C_TYPE_ENUM)
+        return below(m, DT_UINT64 + 2);
+    if (field->type == PROTOBUF_C_TYPE_BOOL)
+        return !old;
+    return field->type == PROTOBUF_C_TYPE_FLOAT ? floats[below(m, COUNT_OF(floats))]
+                                                : other_integer(m, old);
+}
+
+static Bytes other_bytes(Mutator *m, const SchemaField *field, Bytes old)
+{
+    if (!strcmp(field->name, "op")) {
+        size_t at = below(m, (size_t)m->registry->ops.count);
+        return bytes_of(m->registry->ops.items[at]->rows.items[0]->name);
+    }
+    if (!strcmp(field->name, "input") && m->graph->n_node && below(m, 8)) {
+        const char *node = m->graph->node[below(m, m->graph->n_node)]->name;
+        if (below(m, 4))
+            return bytes_of(node);
+        return bytes_of(below(m, 2) ? arena_printf(m->arena, "^%s", node)
+                                    : arena_printf(m->arena, "%s:%zu", node, below(m, 4)));
+    }
+    size_t room = old.size + 8;
+    uint8_t *data = arena_alloc(m->arena, room, 1);
+    memcpy(data, old.data, old.size);
+    if (field->descriptor != &span__descriptor || old.size < 4)
+        return (Bytes){(char *)data, LLVMFuzzerMutate(data, old.size, room)};
+    uint8_t *element = data + 4 * below(m, old.size / 4);
+    uint64_t value = other_integer(m, *element);
+    memcpy(element, &value, 4 << below(m, 2));
+    return (Bytes){(char *)data, old.size};
+}
+
+static void put_fields(Mutator *m, Bytes rest, const Schema *schema);
+
+static void put_value(Mutator *m, const SchemaField *field, WireField found, bool changes)
+{
+    bool is_span = field->descriptor == &span__descriptor;
+    if (found.type != WIRE_SIZED) {
+        wire_put_number(&m->writer, field, changes ? other_number(m, field, found.value) : found.value);
+    } else if (is_span || field->type != PROTOBUF_C_TYPE_MESSAGE) {
+        Bytes bytes = found.payload;
+        if (is_span)
+            memcpy(&bytes, found.payload.data + 2, sizeof bytes);
+        wire_put_bytes(&m->writer, field, changes ? other_bytes(m, field, bytes) : bytes);
+    } else {
+        size_t mark = 0;
+        if (wire_open(&m->writer, field, &mark))
+            return;
+        put_fields(m, found.payload, field->descriptor);
+        wire_close(&m->writer, mark);
+    }
+}
+
+/* A field that is picked is dropped, doubled or changed. */
+static void put_field(Mutator *m, const SchemaField *field, WireField found)
+{
+    m->field_count++;
+    bool is_name = !strcmp(field->name, "name") || !strcmp(field->name, "key");
+    size_t fate = m->odds && !below(m, (size_t)m->odds * (is_name ? 8 : 1)) ? 1 + below(m, 10) : 0;
+    if (fate == 2 && field->label == PROTOBUF_C_LABEL_REPEATED)
+        put_value(m, field, found, false);
+    if (fate != 1)
+        put_value(m, field, found, fate > 2);
+}
+
+static void put_fields(Mutator *m, Bytes rest, const Schema *schema)
+{
+    for (WireField found; rest.size && take_field(&rest, &found) == WIRE_WHOLE;) {
+        const SchemaField *field =
+            protobuf_c_message_descriptor_get_field(schema, (unsigned)found.number);
+        WireField element = {.type = wire_type_of(field)};
+        if (found.type == element.type) {
+            put_field(m, field, found);
+            continue;
+        }
+        int width = element.type == WIRE_32 ? 4 : 8;
+        while (element.type == WIRE_VARINT ? take_varint(&found.payload, &element.value)
+                                           : take_little_endian(&found.payload, width, &element.value))
+            put_field(m, field, element);
+    }
+}
+
+static const GraphDef *read_graph(Arena *arena, Bytes content)
+{
+    Diag diag = {.arena = arena};
+    MessageFile opened;
+    if (!message_file_open((File){"", content}, (const Schema *[]){NULL}, &opened, &diag))
+        return NULL;
+    return message_read(&opened, &graph_def__descriptor, &diag);
+}
+
+static Bytes mutated(Mutator *m)
+{
+    size_t size = graph_def__get_packed_size(m->graph);
+    uint8_t *packed = arena_alloc(m->arena, size, 1);
+    graph_def__pack(m->graph, packed);
+    for (int pass = 0; pass < 2; pass++) {
+        m->odds = pass ? 1 + m->field_count / (1 + (int)below(m, 4)) : 0;
+        m->writer = wire_writer(m->arena, size);
+        put_fields(m, (Bytes){(char *)packed, size}, &graph_def__descriptor);
+    }
+    return (Bytes){m->writer.wire.data, m->writer.wire.size};
+}
+
+size_t mutate_graph(const Registry *registry, uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    Mutator m = {arena_create(NULL), registry, .seed = seed};
+    m.graph = read_graph(m.arena, (Bytes){(char *)data, size});
+    Bytes result = m.graph ? mutated(&m) : (Bytes){0};
+    if (result.size > room)
+        result.size = 0;
+    if (result.size)
+        memcpy(data, result.data, result.size);
+    arena_destroy(m.arena);
+    return result.size;
+}
