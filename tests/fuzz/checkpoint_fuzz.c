@@ -1,12 +1,16 @@
-/* A checkpoint's index, with the keys that the seeds hold. `run` puts the shards input.data-* in the
- * working folder. In a fuzzing build, every checksum but 0 passes. */
+/* A checkpoint's index, with the keys that the seeds hold. `run` puts the shards input.data-* in
+ * the working folder. In a fuzzing build, every checksum but 0 passes. */
 #include "frontend/formats/checkpoint.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const keys[] = {
-        "b", "c", "w", "long/.ATTRIBUTES/VARIABLE_VALUE", "w/.ATTRIBUTES/VARIABLE_VALUE",
+        "b",
+        "c",
+        "w",
+        "long/.ATTRIBUTES/VARIABLE_VALUE",
+        "w/.ATTRIBUTES/VARIABLE_VALUE",
         "_CHECKPOINTABLE_OBJECT_GRAPH",
     };
     Diag diag = {.arena = arena_create(NULL)};

@@ -25,7 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Diag diag = {.arena = arena_create(NULL)};
     Request request = {0};
     PUSH(diag.arena, request.bounds, "64");
-    Model *model = model_parse((File){"input", {(const char *)data, size}}, (ReadOptions){0}, &diag);
+    Model *model =
+        model_parse((File){"input", {(const char *)data, size}}, (ReadOptions){0}, &diag);
     const Selection *selection = model ? select_graph(model, &request, &diag) : NULL;
     const Program *program =
         selection ? lower_selection(selection, shared_registry(), NULL, &diag) : NULL;

@@ -1,5 +1,6 @@
-/* Changing bytes at random seldom leaves a graph, so it seldom reaches a lowering. This changes a few
- * whole fields instead: a number becomes an edge case, an op another op, an input another node. */
+/* Changing bytes at random seldom leaves a graph, so it seldom reaches a lowering. This changes a
+ * few whole fields instead: a number becomes an edge case, an op another op, an input another node.
+ */
 #include "tests/fuzz/mutator.h"
 
 #include "frontend/formats/message.h"
@@ -27,8 +28,24 @@ static size_t below(Mutator *m, size_t count)
 static uint64_t other_integer(Mutator *m, uint64_t old)
 {
     static const int64_t edges[] = {
-        15, 16, 17, 31, 32, 33, 64, 255, 1 << 16, 1 << 20, 1 << 30, INT32_MAX, INT32_MIN,
-        INT64_C(1) << 31, INT64_C(1) << 32, INT64_C(1) << 62, INT64_MAX, INT64_MIN,
+        15,
+        16,
+        17,
+        31,
+        32,
+        33,
+        64,
+        255,
+        1 << 16,
+        1 << 20,
+        1 << 30,
+        INT32_MAX,
+        INT32_MIN,
+        INT64_C(1) << 31,
+        INT64_C(1) << 32,
+        INT64_C(1) << 62,
+        INT64_MAX,
+        INT64_MIN,
     };
     switch (below(m, 4)) {
     case 0:
@@ -82,7 +99,8 @@ static void put_value(Mutator *m, const SchemaField *field, WireField found, boo
 {
     bool is_span = field->descriptor == &span__descriptor;
     if (found.type != WIRE_SIZED) {
-        wire_put_number(&m->writer, field, changes ? other_number(m, field, found.value) : found.value);
+        wire_put_number(&m->writer, field,
+                        changes ? other_number(m, field, found.value) : found.value);
     } else if (is_span || field->type != PROTOBUF_C_TYPE_MESSAGE) {
         Bytes bytes = found.payload;
         if (is_span)
@@ -120,8 +138,9 @@ static void put_fields(Mutator *m, Bytes rest, const Schema *schema)
             continue;
         }
         int width = element.type == WIRE_32 ? 4 : 8;
-        while (element.type == WIRE_VARINT ? take_varint(&found.payload, &element.value)
-                                           : take_little_endian(&found.payload, width, &element.value))
+        while (element.type == WIRE_VARINT
+                   ? take_varint(&found.payload, &element.value)
+                   : take_little_endian(&found.payload, width, &element.value))
             put_field(m, field, element);
     }
 }
@@ -148,7 +167,8 @@ static Bytes mutated(Mutator *m)
     return (Bytes){m->writer.wire.data, m->writer.wire.size};
 }
 
-size_t mutate_graph(const Registry *registry, uint8_t *data, size_t size, size_t room, unsigned seed)
+size_t mutate_graph(const Registry *registry, uint8_t *data, size_t size, size_t room,
+                    unsigned seed)
 {
     Mutator m = {arena_create(NULL), registry, .seed = seed};
     m.graph = read_graph(m.arena, (Bytes){(char *)data, size});

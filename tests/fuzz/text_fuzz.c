@@ -9,8 +9,9 @@ static void decode_tensors(Arena *arena, const Node *node)
         for (int i = 0; attr->kind == ATTR_TENSOR && i < attr->count; i++) {
             const GraphTensor *tensor = attr->tensors[i];
             Diag diag = {.arena = arena};
-            check_outcome(tensor->type == DT_STRING ? tensor_strings(tensor, &(Strings){0}, &diag)
-                                                    : tensor_decode(tensor, &(TensorValue){0}, &diag),
+            check_outcome(tensor->type == DT_STRING
+                              ? tensor_strings(tensor, &(Strings){0}, &diag)
+                              : tensor_decode(tensor, &(TensorValue){0}, &diag),
                           &diag);
         }
     }
