@@ -12,7 +12,7 @@
 extern char **environ;
 
 #define ARCHIVE_MAGIC "!<arch>\n"
-enum { MEMBER_HEADER_BYTES = 60, MEMBER_ALIGNMENT = 8 };
+enum { MEMBER_HEADER_BYTES = 60, MEMBER_ALIGNMENT = 8, BSD_NAME_BYTES = 12 };
 
 static void put_word(Text *text, size_t value, bool is_big_endian)
 {
@@ -22,16 +22,22 @@ static void put_word(Text *text, size_t value, bool is_big_endian)
     }
 }
 
-static void put_member(Text *archive, const char *name, Bytes content)
+/* Apple's linkers read the BSD form, in which a name precedes its member's content, and all others
+ * the System V form. `name` has at most 11 bytes. */
+static void put_member(Text *archive, bool is_bsd, const char *name, Bytes content)
 {
-    text_printf(archive, "%-16s%-12d%-6d%-6d%-8d%-10zu`\n", name, 0, 0, 0, 644, content.size);
+    char padded[BSD_NAME_BYTES] = {0};
+    size_t name_bytes = is_bsd ? sizeof padded : 0;
+    memcpy(padded, name, strlen(name) + 1);
+    text_printf(archive, "%-16s%-12d%-6d%-6d%-8d%-10zu`\n", is_bsd ? "#1/12" : name, 0, 0, 0, 644,
+                name_bytes + content.size);
+    text_append(archive, padded, name_bytes);
     text_append(archive, content.data, content.size);
     if (content.size % 2)
         text_append(archive, "\n", 1);
 }
 
-/* Every symbol is in the member at `offset`. Apple's linkers read the BSD form, and all others the
- * System V form. The padding aligns the next member's content. */
+/* Every symbol is in the member at `offset`. The padding aligns that member's content. */
 static Bytes symbol_index(Arena *arena, const Object *object, size_t offset)
 {
     bool is_bsd = object->target->format == FORMAT_MACH_O;
@@ -59,13 +65,15 @@ bool library_static(const Object *object, Bytes *library, Diag *diag)
         return false;
     }
     bool is_bsd = object->target->format == FORMAT_MACH_O;
-    size_t index_bytes = symbol_index(diag->arena, object, 0).size;
+    size_t index_bytes = symbol_index(diag->arena, object, 0).size + (is_bsd ? BSD_NAME_BYTES : 0);
     size_t offset = strlen(ARCHIVE_MAGIC) + MEMBER_HEADER_BYTES + index_bytes;
 
     Text archive = {.arena = diag->arena};
     text_printf(&archive, ARCHIVE_MAGIC);
-    put_member(&archive, is_bsd ? "__.SYMDEF" : "/", symbol_index(diag->arena, object, offset));
-    put_member(&archive, arena_printf(diag->arena, "%.13s.o%s", object->prefix, is_bsd ? "" : "/"),
+    put_member(&archive, is_bsd, is_bsd ? "__.SYMDEF" : "/",
+               symbol_index(diag->arena, object, offset));
+    put_member(&archive, is_bsd,
+               arena_printf(diag->arena, "%.8s.o%s", object->prefix, is_bsd ? "" : "/"),
                object->bytes);
     *library = (Bytes){archive.data, archive.size};
     return true;
