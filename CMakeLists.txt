@@ -7,6 +7,9 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND CMAKE_SOURCE_DIR S
 endif()
 # Assertions stay on in releases: stopping is better than miscompiling.
 set(CMAKE_C_FLAGS_RELEASE "-O2")
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2) # in a project that chose no build type
+endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -60,6 +63,12 @@ file(CONFIGURE OUTPUT generated/op_tables.c CONTENT
      "#include \"registry/registry.h\"\n${op_declarations}const OpDef *const op_tables[] = {${op_tables}NULL};\n")
 list(APPEND sources ${PROJECT_BINARY_DIR}/generated/op_tables.c)
 
+# Every header that ingot-tfcompile writes holds this file.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS driver/tfcompile/runtime.hpp)
+file(READ driver/tfcompile/runtime.hpp runtime HEX)
+string(REGEX REPLACE "(..)" "0x\\1," runtime ${runtime})
+file(CONFIGURE OUTPUT generated/tfcompile_runtime.inc CONTENT "${runtime}\n")
+
 add_library(ingot_core STATIC ${sources})
 target_include_directories(ingot_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(ingot_core SYSTEM PUBLIC ${llvm_include})
@@ -68,6 +77,9 @@ target_link_libraries(ingot_core PUBLIC ingot_proto ZLIB::ZLIB Threads::Threads 
 add_executable(ingot driver/main.c)
 target_compile_definitions(ingot PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ingot PRIVATE ingot_core)
+add_executable(ingot-tfcompile driver/tfcompile/main.c)
+target_link_libraries(ingot-tfcompile PRIVATE ingot_core)
+include(cmake/Package.cmake)
 
 if(INGOT_TESTS)
   enable_testing()

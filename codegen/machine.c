@@ -160,6 +160,21 @@ static void destroy(void *machine)
     LLVMDisposeTargetMachine(m->back_end);
 }
 
+static Machine *start(const char *prefix, const Target *target, Diag *diag)
+{
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+    LLVMInitializeAllAsmParsers();
+
+    Machine *m = NEW(diag->arena, Machine);
+    *m = (Machine){diag->arena, diag, prefix, target, LLVMContextCreate()};
+    arena_defer(m->arena, destroy, m);
+    LLVMContextSetDiagnosticHandler(m->context, record_error, diag);
+    return create_back_end(m, LLVMCodeModelDefault) ? m : NULL;
+}
+
 Machine *machine_create(PlannedModel model, MachineOptions options, Diag *diag)
 {
     const Target *target = model.plans[0]->target;
@@ -168,17 +183,8 @@ Machine *machine_create(PlannedModel model, MachineOptions options, Diag *diag)
         diag_hint(diag, "name the oldest CPU that must run it");
         return NULL;
     }
-    LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    LLVMInitializeAllAsmPrinters();
-    LLVMInitializeAllAsmParsers();
-
-    Machine *m = NEW(diag->arena, Machine);
-    *m = (Machine){diag->arena, diag, model.prefix, target, LLVMContextCreate()};
-    arena_defer(m->arena, destroy, m);
-    LLVMContextSetDiagnosticHandler(m->context, record_error, diag);
-    if (!create_back_end(m, LLVMCodeModelDefault))
+    Machine *m = start(model.prefix, target, diag);
+    if (!m)
         return NULL;
 
     Version *versions = NEW_ARRAY(m->arena, Version, model.plan_count);
@@ -262,4 +268,10 @@ bool machine_object(Machine *machine, Object *object)
     machine->context = NULL;
     machine->module = NULL;
     return ok;
+}
+
+bool machine_empty_object(const Target *target, Bytes *bytes, Diag *diag)
+{
+    Machine *m = start("empty", target, diag);
+    return m && emit_file(m, create_module(m), LLVMObjectFile, bytes);
 }

@@ -41,3 +41,6 @@ typedef struct Object {
 
 /* Uses the module up, so this is a machine's last call. */
 bool machine_object(Machine *machine, Object *object);
+
+/* An object that defines nothing. */
+bool machine_empty_object(const Target *target, Bytes *bytes, Diag *diag);

@@ -148,12 +148,12 @@ static const Feature cortex_m_features[] = {
 /* These have no second cache: the figure keeps tiles small beside their RAM. A double-precision
  * unit is optional even on the M7, so it has to be asked for. */
 static const Cpu cortex_m_cpus[] = {
-    {"cortex-m0",     "",                  8,  32, 0.002, 0.05, 0.05},
-    {"cortex-m0plus", "",                  8,  32, 0.002, 0.05, 0.05},
-    {"cortex-m3",     "",                  8,  32, 0.004, 0.15, 0.15},
-    {"cortex-m4",     "dsp vfp4d16sp",     8,  32, 0.1,   0.3,  0.3},
-    {"cortex-m7",     "dsp fp-armv8d16sp", 16, 64, 0.4,   1.5,  0.8},
-    {"cortex-m33",    "dsp fp-armv8d16sp", 8,  32, 0.1,   0.3,  0.3},
+    {"cortex-m0",     "",                  8,  32, 0.002, 0.05, 0.05,  "thumbv6m"},
+    {"cortex-m0plus", "",                  8,  32, 0.002, 0.05, 0.05,  "thumbv6m"},
+    {"cortex-m3",     "",                  8,  32, 0.004, 0.15, 0.15,  "thumbv7m"},
+    {"cortex-m4",     "dsp vfp4d16sp",     8,  32, 0.1,   0.3,  0.3,   "thumbv7em"},
+    {"cortex-m7",     "dsp fp-armv8d16sp", 16, 64, 0.4,   1.5,  0.8,   "thumbv7em"},
+    {"cortex-m33",    "dsp fp-armv8d16sp", 8,  32, 0.1,   0.3,  0.3,   "thumbv8m.main"},
     {0},
 };
 

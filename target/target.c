@@ -197,6 +197,9 @@ static bool describe(Target *target, const Platform *platform, const Cpu *cpu, F
         .l2_bytes_per_ns = cpu->l2_bytes_per_ns,
         .memory_bytes_per_ns = cpu->memory_bytes_per_ns,
     };
+    if (cpu->architecture)
+        target->triple =
+            arena_printf(diag->arena, "%s%s", cpu->architecture, strchr(platform->triple, '-'));
     describe_instructions(target, family, set);
     list_requirements(target, family, set);
 

@@ -42,6 +42,8 @@ static void spellings_are_normalised(void **state)
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(described(*state, cases[i][0], NULL, NULL).triple, cases[i][1]);
+    assert_string_equal(described(*state, "arm-none-eabi", "cortex-m0", NULL).triple,
+                        "thumbv6m-unknown-none-eabi");
 }
 
 static void every_row_describes_a_machine(void **state)

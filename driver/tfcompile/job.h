@@ -1,0 +1,33 @@
+/* What tfcompile and `saved_model_cli aot_compile_cpu` have in common, once their flags are read.
+ */
+#pragma once
+
+#include "driver/console.h"
+#include "driver/flags.h"
+#include "driver/pipeline.h"
+#include "driver/tfcompile/class.h"
+
+typedef struct Job {
+    const char *entry_point;
+    ClassOptions class_options;
+    const char *object, *header;
+    Paths empty_objects; /* build rules expect them, but the object holds everything */
+    ARRAY(OutputFile) other_files;
+} Job;
+
+/* One of the two command lines. Each flag may repeat, and an empty value means its default. */
+typedef struct Dialect {
+    const char *synopsis;
+    const FlagGroup *const *flags;
+    ExitStatus (*run)(const Arguments *arguments, Diag *diag);
+} Dialect;
+
+extern const Dialect tfcompile_dialect, saved_model_cli_dialect;
+extern const FlagGroup job_flags;
+
+const char *flag_or(const Arguments *arguments, const char *name, const char *otherwise);
+/* `names` ends in NULL. */
+bool require_flags(const Arguments *arguments, const char *const *names, Diag *diag);
+
+ExitStatus job_run(const Job *job, const Selection *selection, const Arguments *arguments,
+                   Diag *diag);

@@ -1,0 +1,118 @@
+/* The command line of `saved_model_cli aot_compile_cpu`: a SavedModel and one of its signatures. */
+#include "driver/tfcompile/job.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const FlagGroup own_flags = {
+    "Inputs and outputs",
+    (const Flag[]){
+        {"--dir", "DIR", "the SavedModel", true},
+        {"--tag_set", "A,B", "which of its graphs, usually serve", true},
+        {"--signature_def_key", "KEY", "(serving_default)", true},
+        {"--checkpoint_path", "PREFIX", "(DIR/variables/variables)", true},
+        {"--variables_to_feed", "all|A,B", "the variables that are not frozen", true},
+        {"--output_prefix", "PREFIX", "of the .h, .o, _metadata.o and _makefile.inc", true},
+        {"--multithreading", "BOOL", "ignored: set_thread_pool always works", true},
+        {0},
+    },
+};
+
+static const char *accessor_name(Arena *arena, const char *kind, const char *name)
+{
+    char *joined = arena_printf(arena, "%s_%s", kind, name);
+    for (char *c = joined; *c; c++)
+        if (!isalnum((unsigned char)*c))
+            *c = '_';
+    return joined;
+}
+
+/* Each run of other characters becomes one underscore. */
+static const char *entry_point(Arena *arena, const char *prefix, const char *cpp_class)
+{
+    Text text = {.arena = arena};
+    for (const char *c = arena_printf(arena, "_xla_%s_%s", prefix, cpp_class); *c; c++) {
+        if (isalnum((unsigned char)*c))
+            text_append(&text, c, 1);
+        else if (!text.size || text.data[text.size - 1] != '_')
+            text_append(&text, "_", 1);
+    }
+    return text_string(&text);
+}
+
+static bool is_variable(const Node *node)
+{
+    return node && !strcmp(node->op, "VarHandleOp");
+}
+
+/* Its type and shape are left to the node. */
+static void feed_variable(Arena *arena, Selection *selection, const Node *node)
+{
+    ConfigEntry entry = {.node = node->name, .name = accessor_name(arena, "param", node->name)};
+    PUSH(arena, selection->variables, entry);
+}
+
+static bool feed_variables(Selection *selection, const char *list, Diag *diag)
+{
+    if (!strcmp(list, "all")) {
+        EACH (node, selection->main.body.nodes)
+            if (is_variable(*node))
+                feed_variable(diag->arena, selection, *node);
+        return true;
+    }
+    while (*list) {
+        Bytes name = {list, strcspn(list, ",")};
+        const Node *node = graph_find_node(&selection->model->file.graph, name);
+        if (!is_variable(node))
+            return diag_fail(diag, "%s: there is no variable named '%.*s'", selection->model->path,
+                             (int)name.size, name.data);
+        feed_variable(diag->arena, selection, node);
+        list += name.size + (list[name.size] == ',');
+    }
+    return true;
+}
+
+static ExitStatus run(const Arguments *arguments, Diag *diag)
+{
+    Arena *arena = diag->arena;
+    static const char *const required[] = {"--dir", "--tag_set", "--output_prefix", "--cpp_class",
+                                           NULL};
+    if (!require_flags(arguments, required, diag))
+        return EXIT_USAGE;
+    const Source source = {
+        .path = flag_value(arguments, "--dir"),
+        .reading.tags = flag_value(arguments, "--tag_set"),
+        .reading.checkpoint = flag_value(arguments, "--checkpoint_path"),
+        .request.signature = flag_or(arguments, "--signature_def_key", "serving_default"),
+    };
+    Selection *selection = source_select(&source, diag);
+    if (!selection ||
+        !feed_variables(selection, flag_or(arguments, "--variables_to_feed", ""), diag))
+        return EXIT_REFUSED;
+    EACH (feed, selection->feeds)
+        feed->alias = accessor_name(arena, "feed", feed->name);
+    EACH (fetch, selection->fetches)
+        fetch->alias = accessor_name(arena, "fetch", fetch->name);
+
+    const char *prefix = flag_value(arguments, "--output_prefix");
+    const char *folder = path_folder(arena, prefix);
+    Job job = {
+        .entry_point = entry_point(arena, prefix, flag_value(arguments, "--cpp_class")),
+        .class_options = {.has_name_indices = true, .infers_read_only = true},
+        .object = arena_printf(arena, "%s.o", prefix),
+        .header = arena_printf(arena, "%s.h", prefix),
+    };
+    PUSH(arena, job.empty_objects, arena_printf(arena, "%s_metadata.o", prefix));
+    PUSH(arena, job.empty_objects, arena_printf(arena, "%s_constants.o", prefix));
+    const OutputFile makefile = {arena_printf(arena, "%s_makefile.inc", prefix),
+                                 bytes_of("INC =\nLIB = -lm\nCXXFLAGS =\n")};
+    PUSH(arena, job.other_files, makefile);
+    return folder_create(folder, diag) ? job_run(&job, selection, arguments, diag) : EXIT_REFUSED;
+}
+
+const Dialect saved_model_cli_dialect = {
+    .synopsis = "aot_compile_cpu --dir DIR --tag_set TAGS --output_prefix PREFIX\n"
+                "           --cpp_class NAME [FLAG...]",
+    .flags = (const FlagGroup *const[]){&own_flags, &job_flags, NULL},
+    .run = run,
+};

@@ -1,0 +1,116 @@
+"""A copy of each example builds and runs against an installed ingot."""
+
+import re
+import shutil
+import unittest
+
+from workbench import BUILD, DEMO_ANSWERS, ROOT, Workbench
+
+
+class Installed(Workbench):
+    def setUp(self) -> None:
+        super().setUp()
+        self.sh(f"cmake --install {BUILD} --prefix installed")
+        self.programs = self.folder / "installed/bin"
+        shutil.copytree(ROOT / "examples", self.folder, dirs_exist_ok=True)
+
+    def test_cmake(self) -> None:
+        said = self.sh("cd cmake && cmake -B build && cmake --build build && build/read_digits")
+        self.assertRegex(said, DEMO_ANSWERS)
+
+    def test_cmake_rebuilds_for_a_checkpoint_and_not_otherwise(self) -> None:
+        shutil.copytree(ROOT / "tests/frontend/files/text", self.folder / "my project/saved")
+        self.write(
+            "my project/CMakeLists.txt",
+            """cmake_minimum_required(VERSION 3.20)
+            project(Two CXX)
+            find_package(Ingot REQUIRED)
+            ingot_add_model(scale MODEL saved)
+            ingot_add_model(digits MODEL ../digits.pb CPUS native OPTIONS --exact)
+            add_executable(two two.cc)
+            target_link_libraries(two scale digits)""",
+        )
+        self.write(
+            "my project/two.cc",
+            """#include "digits.h"
+            #include "scale.h"
+            alignas(64) char workspace[SCALE_WORKSPACE_BYTES];
+            int main() {
+                float x[] = {5, 6, 7}, y[3];
+                return scale_call(x, y, workspace) || y[2] != 14 || !digits_cpu_supported();
+            }""",
+        )
+        for generator in "Ninja", "Unix Makefiles":
+            self.sh(f"rm -rf b && cmake -S 'my project' -B b -G '{generator}'")
+            self.sh("cmake --build b && b/two")
+            self.assertNotIn("Compiling model", self.sh("cmake --build b"))
+            said = self.sh("touch my*/saved/variables/*.data-* && cmake --build b")
+            self.assertEqual(re.findall(r"Compiling model (\w+)", said), ["scale"])
+
+    def test_cmake_follows_the_toolchain(self) -> None:
+        self.need("aarch64-linux-gnu-gcc", "qemu-aarch64")
+        said = self.sh("""cd cmake
+            cmake -B build -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc \
+                -DCMAKE_EXE_LINKER_FLAGS=-static
+            cmake --build build && qemu-aarch64 build/read_digits""")
+        self.assertRegex(said, DEMO_ANSWERS)
+
+    def test_make(self) -> None:
+        self.assertRegex(self.sh("cd make && make && make -q && ./read_digits"), DEMO_ANSWERS)
+        self.sh("cd make && touch ../digits/digits.pb && make -q", status=1)
+
+    def test_meson(self) -> None:
+        self.need("meson")
+        said = self.sh("cd meson && meson setup build && ninja -C build && build/read_digits")
+        self.assertRegex(said, DEMO_ANSWERS)
+
+    def test_bazel(self) -> None:
+        self.need("bazel")
+        said = self.sh(
+            'cd bazel && bazel --batch --output_user_root="$PWD/../out" run :read_digits'
+        )
+        self.assertRegex(said, DEMO_ANSWERS)
+
+    def test_rust(self) -> None:
+        self.need("cargo")
+        self.assertEqual(self.sh("cd rust && cargo run --quiet --offline"), "digit: 7\n")
+
+    def test_python(self) -> None:
+        said = self.sh("""cd python
+            ingot compile ../digits/digits.pb -o digits.so --metadata digits.json
+            /usr/bin/python3 read_digits.py""")
+        self.assertIn("digits: 2 8 2 2\n", said)
+
+    def test_openmp(self) -> None:
+        self.assertIn("identical", self.sh("cd threads && make with_openmp && ./with_openmp"))
+
+    def test_pthreadpool(self) -> None:
+        self.need("/usr/include/pthreadpool.h")
+        said = self.sh("cd threads && make with_pthreadpool && ./with_pthreadpool")
+        self.assertIn("identical", said)
+
+    def test_wasm(self) -> None:
+        self.need("clang-19", "wasm-ld-19", "node", "/usr/lib/wasm32-wasi/libc.a")
+        self.need("/usr/lib/llvm-19/lib/clang/19/lib/wasi/libclang_rt.builtins-wasm32.a")
+        self.assertRegex(self.sh("make -C wasm"), DEMO_ANSWERS)
+
+    def test_cortex_m(self) -> None:
+        self.need("arm-none-eabi-gcc", "qemu-system-arm", "/usr/lib/picolibc/arm-none-eabi")
+        self.assertRegex(self.sh("timeout 120 make -C cortex-m"), DEMO_ANSWERS)
+
+    def test_the_man_page_has_every_flag_of_compile(self) -> None:
+        page = self.read("installed/share/man/man1/ingot.1").decode().replace("\\-", "-")
+        flags = re.findall(r"^ +(--[a-z-]+)", self.sh("ingot compile --help"), re.MULTILINE)
+        self.assertIn("--feed", flags)
+        self.assertEqual([flag for flag in flags if flag not in page and flag != "--help"], [])
+
+    def test_completion(self) -> None:
+        said = self.sh("""source installed/share/bash-completion/completions/ingot
+            COMP_WORDS=(ingot com) COMP_CWORD=1 && _ingot ingot && echo "${COMPREPLY[@]}"
+            COMP_WORDS=(ingot compile --fet) COMP_CWORD=2 && _ingot ingot && echo "${COMPREPLY[@]}"
+            """)
+        self.assertEqual(said, "compile\n--fetch\n")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,62 @@
+"""The demo model on other machines: run where QEMU can, else linked, else emitted."""
+
+import re
+import unittest
+
+from workbench import DEMO_ANSWERS, Workbench
+
+
+class Targets(Workbench):
+    def assert_runs(self, triple: str, qemu: str, *variants: str) -> None:
+        self.need(f"{triple}-gcc", qemu)
+        self.write(
+            "ask.c", '#include "digits.h"\nint main(void) { return !digits_cpu_supported(); }'
+        )
+        for flags in "", *variants:
+            with self.subTest(flags):
+                said = self.sh(f"""ingot compile digits.pb --target {triple} {flags} -o digits.a
+                    {triple}-gcc -static ask.c digits.a -lm && {qemu} -cpu max ./a.out
+                    {triple}-gcc -static main.c digits.a -lm && {qemu} -cpu max ./a.out""")
+                self.assertRegex(said, DEMO_ANSWERS)
+
+    def test_aarch64(self) -> None:
+        self.assert_runs("aarch64-linux-gnu", "qemu-aarch64", "--cpu neoverse-v2")
+        self.sh("aarch64-linux-gnu-gcc -static ask.c digits.a -lm")
+        self.sh("qemu-aarch64 -cpu cortex-a53 ./a.out", status=1)
+
+    def test_armv7(self) -> None:
+        self.assert_runs("arm-linux-gnueabihf", "qemu-arm", "--cpu cortex-a15", "--features -neon")
+
+    def test_riscv64(self) -> None:
+        self.assert_runs("riscv64-linux-gnu", "qemu-riscv64")
+
+    def test_mingw_links(self) -> None:
+        self.need("x86_64-w64-mingw32-gcc")
+        self.sh("""ingot compile digits.pb --target x86_64-w64-mingw32 -o digits.a
+            x86_64-w64-mingw32-gcc -Daligned_alloc=_aligned_malloc -w main.c digits.a""")
+
+    def test_mach_o_links(self) -> None:
+        self.need("ld64.lld-19")
+        for arch in "arm64", "x86_64":
+            self.sh(f"""ingot compile digits.pb --target {arch}-apple-darwin -o digits.a
+                ld64.lld-19 -dylib -arch {arch} -platform_version macos 11 11 -u _digits_run \
+                    -undefined dynamic_lookup digits.a -o digits.dylib""")
+            self.assertIn(b"_digits_workspace_size", self.read("digits.dylib"))
+
+    def test_every_target_is_emitted(self) -> None:
+        said = self.sh("ingot compile digits.pb --target '?' -o m.o || true")
+        targets = re.findall("the targets are (.*)", said)[0].split()
+        self.assertIn("wasm32", targets)
+        for target in targets:
+            with self.subTest(target):
+                self.sh(f"ingot compile digits.pb --verify --target {target} -o m.o")
+                self.assertIn(b"m_run", self.read("m.o"))
+
+    def test_only_x86_has_versions(self) -> None:
+        flags = "--target aarch64-linux --cpu generic,cortex-a76"
+        said = self.sh(f"ingot compile digits.pb {flags} -o m.o", status=1)
+        self.assertIn("can hold code for only one CPU", said)
+
+
+if __name__ == "__main__":
+    unittest.main()
