@@ -138,6 +138,8 @@ Value simplify_arithmetic(Rewriter *r, Builder *b, Inst *inst)
     case OP_NOT:
         return x->op == inst->op ? x->in[0] : NULL;
     case OP_ABS:
+        if (type_is(x->type, CLASS_UNSIGNED))
+            return x;
         return x->op == OP_NEG || x->op == OP_ABS ? ir_abs(b, x->in[0]) : NULL;
     case OP_FLOOR:
     case OP_CEIL:
