@@ -1,0 +1,25 @@
+#!/usr/bin/env python3
+"""Write expected/FAMILY.txt from cases/FAMILY.py, with TensorFlow 2.19 as the oracle.
+
+usage: make_cases.py [FAMILY...]
+"""
+
+import importlib
+import os
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    here = Path(__file__).resolve().parent
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # TensorFlow reads this as it is imported
+    oracle = importlib.import_module("oracle")
+    for family in sys.argv[1:] or sorted(path.stem for path in here.glob("cases/[a-z]*.py")):
+        cases = oracle.Cases(family)
+        importlib.import_module(f"cases.{family}").add_cases(cases)
+        (here / "expected" / f"{family}.txt").write_text(cases.text())
+        print(f"{family}: {len(cases.names)} cases")
+
+
+if __name__ == "__main__":
+    main()

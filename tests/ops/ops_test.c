@@ -1,0 +1,208 @@
+/* Checks every op against TensorFlow's results, in the evaluator and in compiled code, with fixed
+ * sizes and with symbolic ones.
+ *
+ * usage: ops_ops_test [PATTERN [evaluate]]      PATTERN is FAMILY/NAME, with wildcards */
+#include "tests/support/compiled.h"
+#include "tests/support/op_case.h"
+#include "tests/support/test.h"
+
+#include "ir/verify.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Which sizes of the feeds are symbols. With all of them open, a graph may be refused. */
+typedef enum Openness { FIXED, BATCH_OPEN, ALL_OPEN } Openness;
+
+static const char *const openness_names[] = {"fixed sizes", "an open batch", "all sizes open"};
+
+typedef struct Suite {
+    OpCases cases;
+    bool compiles;
+} Suite;
+
+typedef struct Trial {
+    const Suite *suite;
+    const OpCase *c;
+    Arena *arena;
+    Diag diag;
+    Openness openness;
+    ARRAY(int64_t) symbols;
+} Trial;
+
+static int create_trial(void **state)
+{
+    ((Trial *)*state)->arena = arena_create(NULL);
+    return 0;
+}
+
+static int destroy_trial(void **state)
+{
+    arena_destroy(((Trial *)*state)->arena);
+    return 0;
+}
+
+static Model *parse_graph(Trial *t, const OpCase *c)
+{
+    t->diag = (Diag){.arena = t->arena};
+    File file = {.path = c->name, .content = {c->graph.data, c->graph.size}};
+    Model *model = model_parse(file, (ReadOptions){0}, &t->diag);
+    if (!model)
+        fail_msg("%s", t->diag.message);
+    return model;
+}
+
+/* The batch is the first feed's first size, and that of the feeds that look like it. */
+static bool is_batch(const OpCase *c, const CaseTensor *feed, int axis)
+{
+    Shape first = c->feeds.items[0].shape;
+    return axis == 0 && feed->shape.rank == first.rank &&
+           dim_equal(feed->shape.dims[0], first.dims[0]);
+}
+
+static const char *feed_flag(Trial *t, const CaseTensor *feed)
+{
+    Text flag = {.arena = t->arena};
+    text_printf(&flag, "%s=%s", feed->name, feed->shape.rank ? "" : "scalar");
+    for (int a = 0; a < feed->shape.rank; a++) {
+        int64_t size = feed->shape.dims[a].constant;
+        bool is_open = t->openness == BATCH_OPEN ? is_batch(t->c, feed, a) : t->openness != FIXED;
+        if (is_open && (t->openness == ALL_OPEN || !t->symbols.count))
+            PUSH(t->arena, t->symbols, size);
+        text_printf(&flag, "%s%s%lld", a ? "," : "", is_open ? "s" : "",
+                    (long long)(is_open ? t->symbols.count : size));
+    }
+    return text_string(&flag);
+}
+
+/* NULL where the graph is refused. */
+static Program *lower_case(Trial *t, Openness openness)
+{
+    Model *model = parse_graph(t, t->c);
+    Source source = {.path = t->c->name};
+    t->openness = openness;
+    t->symbols.count = 0;
+    EACH (feed, t->c->feeds)
+        PUSH(t->arena, source.request.feeds, feed_flag(t, feed));
+    EACH (fetch, t->c->fetches)
+        PUSH(t->arena, source.request.fetches, fetch->name);
+    PUSH(t->arena, source.request.bounds, "32");
+    Selection *selection = source_select_in(model, &source, &t->diag);
+    Program *program = selection ? source_lower(selection, NULL, &t->diag) : NULL;
+    if (program && !program_verify(program, &t->diag))
+        fail_msg("with %s: %s", openness_names[openness], t->diag.message);
+    return program;
+}
+
+static const Literal **arguments_for(Trial *t, const Program *program)
+{
+    int count = 0;
+    const Literal **arguments =
+        NEW_ARRAY(t->arena, const Literal *, t->c->feeds.count + program->variables.count);
+    EACH (feed, t->c->feeds)
+        arguments[count++] = feed->value;
+    EACH (port, program->variables)
+        arguments[count++] = port->initial
+                                 ? port->initial
+                                 : literal_create(t->arena, port->value->type, port->value->shape);
+    return arguments;
+}
+
+static void judge(Trial *t, const char *engine, Evaluation outcome)
+{
+    const OpCase *c = t->c;
+    const char *how = arena_printf(t->arena, "%s, with %s", engine, openness_names[t->openness]);
+    if (outcome.failure && !(c->failure && strstr(outcome.failure, c->failure)))
+        fail_msg("%s: %s", how, outcome.failure);
+    if (c->failure && !outcome.failure)
+        fail_msg("%s: did not fail", how);
+    for (int i = 0; i < c->fetches.count && !c->failure; i++) {
+        const CaseTensor *fetch = &c->fetches.items[i];
+        const char *mismatch = op_case_mismatch(t->arena, c, fetch->value, outcome.results[i]);
+        if (mismatch)
+            fail_msg("%s: %s %s", how, fetch->name, mismatch);
+    }
+}
+
+/* Returns the program, or NULL where it was rightly refused. */
+static Program *check_evaluated(Trial *t, Openness openness)
+{
+    Program *program = lower_case(t, openness);
+    if (program)
+        judge(t, "evaluated",
+              evaluate_program(t->arena, program, t->symbols.items, arguments_for(t, program)));
+    else if (openness != ALL_OPEN)
+        judge(t, "lowered", (Evaluation){.failure = t->diag.message});
+    return program;
+}
+
+static void check_compiled(Trial *t, Program *program)
+{
+    if (!program || !t->suite->compiles)
+        return;
+    const Literal **arguments = arguments_for(t, program);
+    Compiled compiled = compile_for_test(program, (Compilation){.diag = &t->diag});
+    judge(t, "compiled", call_compiled(t->arena, &compiled, t->symbols.items, arguments, 1));
+}
+
+static void matches_tensorflow(void **state)
+{
+    Trial *t = *state;
+    check_compiled(t, check_evaluated(t, FIXED));
+    if (t->c->is_static || t->c->failure || !t->c->feeds.count)
+        return;
+    Program *open = check_evaluated(t, ALL_OPEN);
+    if (!t->symbols.count)
+        return;
+    check_compiled(t, open);
+    Program *batched = check_evaluated(t, BATCH_OPEN);
+    check_compiled(t, open ? NULL : batched);
+}
+
+static bool has_case(const Suite *suite, const char *pattern)
+{
+    EACH (c, suite->cases)
+        if (!c->failure && strstr(text_string(&c->graph), pattern))
+            return true;
+    return false;
+}
+
+static void every_op_has_a_case(void **state)
+{
+    Trial *t = *state;
+    Text missing = {.arena = t->arena};
+    for (const OpDef *const *table = op_tables; *table; table++)
+        for (const OpDef *row = *table; row->name; row++)
+            if (!has_case(t->suite, arena_printf(t->arena, "op:\"%s\"", row->name)))
+                text_printf(&missing, " %s", row->name);
+    if (missing.size)
+        fail_msg("no case checks the values of:%s", text_string(&missing));
+}
+
+int main(int argc, char **argv)
+{
+    Arena *arena = arena_create(NULL);
+    Diag diag = {.arena = arena};
+    Suite suite = {.compiles = argc < 3};
+    glob_t files = {0};
+    bool found = !glob(SOURCE_DIR "/tests/ops/expected/*.txt", 0, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        found &= read_op_cases(files.gl_pathv[i], &suite.cases, &diag);
+    globfree(&files);
+
+    int count = suite.cases.count + 1;
+    struct CMUnitTest *tests = NEW_ARRAY(arena, struct CMUnitTest, count);
+    for (int i = 0; i < count; i++) {
+        Trial *t = NEW(arena, Trial);
+        *t = (Trial){&suite, i < suite.cases.count ? &suite.cases.items[i] : NULL};
+        tests[i] = (struct CMUnitTest){t->c ? t->c->name : "every_op_has_a_case",
+                                       t->c ? matches_tensorflow : every_op_has_a_case,
+                                       create_trial, destroy_trial, t};
+    }
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    int failures = _cmocka_run_group_tests("ops", tests, (size_t)count, NULL, NULL);
+    arena_destroy(arena);
+    return found && !failures ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,192 @@
+"""Runs small graphs in TensorFlow, and writes them down in the form that ops_test.c reads."""
+
+import re
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from google.protobuf import text_format
+from numpy.typing import NDArray
+
+R = tf.raw_ops
+Array = NDArray[Any]
+Build = Callable[..., Any]  # from the fed tensors to a tensor, or any nest of them
+BFLOAT16 = tf.bfloat16.as_numpy_dtype
+
+
+def f32(*values: Any) -> Array:
+    return np.array(values, np.float32)
+
+
+def i32(*values: Any) -> Array:
+    return np.array(values, np.int32)
+
+
+def i64(*values: Any) -> Array:
+    return np.array(values, np.int64)
+
+
+def after_update(initial: tf.Tensor, update: Callable[[tf.Tensor], Any]) -> tf.Tensor:
+    """What a new resource variable holds after `update` has been applied to its handle."""
+    name = tf.compat.v1.get_default_graph().unique_name("state")
+    handle = R.VarHandleOp(dtype=initial.dtype, shape=initial.shape, shared_name=name)
+    with tf.control_dependencies([R.AssignVariableOp(resource=handle, value=initial)]):
+        updated = update(handle)
+    if isinstance(updated, tf.Tensor):
+        return updated
+    with tf.control_dependencies([updated]):
+        return R.ReadVariableOp(resource=handle, dtype=initial.dtype)
+
+
+def trace(build: Build, inputs: Sequence[Array], shapes: Sequence[Any]) -> tuple[Any, list[Any]]:
+    with tf.Graph().as_default() as graph:
+        feeds = [
+            tf.compat.v1.placeholder(tf.as_dtype(x.dtype), shape, f"in{i}")
+            for i, (x, shape) in enumerate(zip(inputs, shapes, strict=True))
+        ]
+        fetches = tf.nest.flatten(build(*feeds))
+    return graph, fetches
+
+
+def run(graph: Any, fetches: list[Any], inputs: Sequence[Array]) -> list[Array]:
+    config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1)
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    config.graph_options.optimizer_options.opt_level = -1
+    with tf.compat.v1.Session(graph=graph, config=config) as session:
+        results = session.run(fetches, {f"in{i}:0": x for i, x in enumerate(inputs)})
+    return [np.asarray(result) for result in results]
+
+
+def tensor_line(role: str, name: str, dtype: tf.DType, x: Array) -> str:
+    flat = x.reshape(-1)
+    if dtype.is_complex:
+        flat = np.stack([flat.real, flat.imag], 1).reshape(-1)
+    elif dtype.is_quantized and flat.dtype.names:
+        flat = flat[flat.dtype.names[0]]
+    elif dtype.is_bool:
+        flat = flat.astype(np.uint8)
+    elif dtype.is_floating and dtype.size == 2:
+        flat = flat.astype(np.float32)
+    values = [str(value).removesuffix(".0") for value in flat]
+    return " ".join([role, name, dtype.name, ",".join(map(str, x.shape)) or "scalar", *values])
+
+
+def one_line(field: str, message: Any) -> str:
+    text = text_format.MessageToString(message, as_one_line=True, use_short_repeated_primitives=True)
+    tight = re.sub(r'("(?:[^"\\]|\\.)*")| ?([{}:,]) ?', lambda m: m[1] or m[2], text)
+    return f"graph {field}{{{tight}}}"
+
+
+def tidy(node: Any) -> None:
+    """Drops annotations, and spells small constants as numbers."""
+    for key in [key for key in node.attr if key.startswith("_")]:
+        del node.attr[key]
+    node.ClearField("experimental_type")
+    node.ClearField("experimental_debug_info")
+    fields = {tf.int32: "int_val", tf.int64: "int64_val", tf.float32: "float_val"}
+    if node.op == "Const":
+        tensor = node.attr["value"].tensor
+        field = fields.get(tf.as_dtype(tensor.dtype))
+        if field and tensor.tensor_content:
+            getattr(tensor, field).extend(tf.make_ndarray(tensor).reshape(-1).tolist())
+            tensor.ClearField("tensor_content")
+
+
+def graph_lines(graph: Any) -> list[str]:
+    """Without the fed Placeholders, which the runner adds, and without attrs at their defaults."""
+    with graph.as_default():
+        meta = tf.compat.v1.train.export_meta_graph(strip_default_attrs=True)
+    lines = []
+    for node in meta.graph_def.node:
+        tidy(node)
+        if not re.fullmatch(r"in\d+", node.name):
+            lines.append(one_line("node", node))
+    library = meta.graph_def.library
+    for function in library.function:
+        function.ClearField("attr")
+        function.ClearField("arg_attr")
+        for node in function.node_def:
+            tidy(node)
+    return [*lines, one_line("library", library)] if library.function else lines
+
+
+class Cases:
+    """One family's cases. The random inputs of each depend only on the name of the one before."""
+
+    def __init__(self, family: str) -> None:
+        self.family = family
+        self.names: list[str] = []
+        self.lines = [f"# Written by make_cases.py from cases/{family}.py."]
+        self.random = np.random.default_rng(zlib.crc32(family.encode()))
+
+    def floats(self, *shape: int, low: float = -2, high: float = 2, dtype: Any = np.float32) -> Array:
+        return np.asarray(self.random.uniform(low, high, shape).round(2)).astype(dtype)
+
+    def ints(self, *shape: int, low: int = -9, high: int = 9, dtype: Any = np.int32) -> Array:
+        """From low to high, both included."""
+        return np.asarray(self.random.integers(low, high + 1, shape)).astype(dtype)
+
+    def bools(self, *shape: int) -> Array:
+        return self.ints(*shape, low=0, high=1, dtype=bool)
+
+    def complexes(self, *shape: int, dtype: Any = np.complex64) -> Array:
+        return np.asarray(self.floats(*shape) + 1j * self.floats(*shape)).astype(dtype)
+
+    def add(
+        self,
+        name: str,
+        build: Build,
+        *inputs: Any,
+        reference: Build | None = None,
+        tolerance: float | None = None,
+        relative: bool = False,
+        symbolic: bool = True,
+        known_shapes: bool = False,
+    ) -> None:
+        """A graph that `build` makes from the fed `inputs`, and TensorFlow's results for it.
+
+        reference     gives the results instead, where TensorFlow has no CPU kernel for the graph
+        tolerance     replaces the runner's default for the type; 0 asks for equal numbers
+        relative      measures each error against its element alone, not also its tensor's RMS
+        symbolic      False where the graph cannot work with the first feed's first size left open
+        known_shapes  lets `build` see the feeds' sizes
+        """
+        arrays = [np.asarray(x) for x in inputs]
+        shapes = [x.shape if known_shapes else [None] * x.ndim for x in arrays]
+        options = [f"tolerance={tolerance}"] * (tolerance is not None) + ["relative"] * relative
+        try:
+            graph, fetches = trace(build, arrays, shapes)
+            oracle = trace(reference, arrays, shapes) if reference else (graph, fetches)
+            results = run(*oracle, arrays)
+        except Exception as error:
+            error.add_note(f"in case {self.family}/{name}")
+            raise
+        self.begin(name, options + ["static"] * (not symbolic), graph, arrays)
+        for fetch, result in zip(fetches, results, strict=True):
+            self.lines.append(tensor_line("fetch", fetch.name, fetch.dtype, result))
+
+    def fails(self, name: str, message: str, build: Build, *inputs: Any) -> None:
+        """A graph that TensorFlow refuses to run. Our error or status must contain `message`."""
+        arrays = [np.asarray(x) for x in inputs]
+        graph, fetches = trace(build, arrays, [None] * len(arrays))
+        try:
+            run(graph, fetches, arrays)
+        except tf.errors.OpError:
+            self.begin(name, [], graph, arrays)
+            self.lines += [f"fetch {fetch.name}" for fetch in fetches] + [f"fails {message}"]
+        else:
+            raise AssertionError(f"TensorFlow runs case {self.family}/{name}")
+
+    def begin(self, name: str, options: list[str], graph: Any, inputs: Sequence[Array]) -> None:
+        assert name not in self.names and " " not in name, name
+        self.names.append(name)
+        self.random = np.random.default_rng(zlib.crc32(name.encode()))
+        self.lines += ["", " ".join(["case", name, *options])]
+        for i, x in enumerate(inputs):
+            self.lines.append(tensor_line("feed", f"in{i}", tf.as_dtype(x.dtype), x))
+        self.lines += graph_lines(graph)
+
+    def text(self) -> str:
+        return "\n".join(self.lines) + "\n"

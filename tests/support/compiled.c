@@ -1,0 +1,117 @@
+#include "tests/support/compiled.h"
+
+#include "tests/support/test.h"
+
+#include <string.h>
+
+enum { FENCE = 256, ALIGNMENT = 64, GARBAGE = 0xff };
+
+typedef struct Fenced {
+    unsigned char *data;
+    size_t size;
+} Fenced;
+
+typedef ARRAY(Fenced) Buffers;
+
+static void *fenced(Arena *arena, Buffers *all, size_t size)
+{
+    size_t total = size + (size_t)(2 * FENCE + ALIGNMENT);
+    unsigned char *start = memset(arena_alloc(arena, total, 1), GARBAGE, total);
+    unsigned char *data = start + FENCE + (-(uintptr_t)start & (ALIGNMENT - 1));
+    PUSH(arena, *all, ((Fenced){data, size}));
+    return data;
+}
+
+static void *fenced_copy(Arena *arena, Buffers *all, const Literal *literal)
+{
+    void *data = fenced(arena, all, literal_bytes(literal));
+    return literal->count ? memcpy(data, literal->data, literal_bytes(literal)) : data;
+}
+
+static void check_fences(Buffers all)
+{
+    EACH (buffer, all)
+        for (size_t i = 0; i < FENCE; i++)
+            if (*(buffer->data - 1 - i) != GARBAGE || buffer->data[buffer->size + i] != GARBAGE)
+                fail_msg("the model wrote outside buffer %d", (int)(buffer - all.items));
+}
+
+Compiled compile_for_test(Program *program, Compilation settings)
+{
+    Compiled compiled = {program};
+    settings.prefix = "model";
+    settings.verify = true;
+    if ((!settings.targets.count && !compilation_set_targets(&settings, NULL, "native", NULL)) ||
+        !compile_program(&settings, program) ||
+        !jit_load(&compiled.model, &settings.object, NULL, settings.diag))
+        fail_msg("%s", settings.diag->message);
+    return compiled;
+}
+
+/* Last first, which would show a task that relies on an earlier one. */
+static void run_backwards(void *pool, void (*task)(void *, size_t), void *context, size_t count)
+{
+    (void)pool;
+    while (count--)
+        task(context, count);
+}
+
+static Shape output_shape(const Program *program, int index, const int64_t *sizes)
+{
+    bool is_complex = program->outputs.items[index].is_complex;
+    Shape shape = program->body->yields.items[index]->shape;
+    for (int a = 0; a < shape.rank - is_complex; a++)
+        shape.dims[a] = DIM(sizes[a]);
+    return shape;
+}
+
+Evaluation call_compiled(Arena *arena, const Compiled *compiled, const int64_t *symbols,
+                         const Literal *const *arguments, int threads)
+{
+    const Program *program = compiled->program;
+    const LoadedModel *model = &compiled->model;
+    Values yields = program->body->yields;
+    int input_count = program->inputs.count, output_count = program->outputs.count;
+    Buffers all = {0};
+    const void **inputs = NEW_ARRAY(arena, const void *, input_count);
+    void **results = NEW_ARRAY(arena, void *, yields.count);
+    int64_t **shapes = NEW_ARRAY(arena, int64_t *, output_count);
+
+    for (int i = 0; i < input_count; i++)
+        inputs[i] = fenced_copy(arena, &all, arguments[i]);
+    for (int i = 0; i < output_count; i++) {
+        shapes[i] = NEW_ARRAY(arena, int64_t, MAX_RANK);
+        int rank = model->output_shape(symbols, i, shapes[i]);
+        if (rank < 0)
+            return (Evaluation){.failure = model->strerror(rank)};
+        int64_t count = shape_count(output_shape(program, i, shapes[i])).constant;
+        results[i] = fenced(arena, &all, (size_t)(count * type_bytes(yields.items[i]->type)));
+    }
+    for (int i = 0; i < program->variables.count; i++)
+        results[output_count + i] = fenced_copy(arena, &all, arguments[input_count + i]);
+    size_t workspace = model->workspace_size(symbols, threads);
+
+    int status = model->run(&(ModelArgs){
+        .dims = symbols,
+        .inputs = inputs,
+        .outputs = results,
+        .output_shapes = shapes,
+        .variables = results + output_count,
+        .workspace = workspace == SIZE_MAX ? NULL : fenced(arena, &all, workspace),
+        .threads = threads,
+        .parallel_for = run_backwards,
+    });
+    check_fences(all);
+    if (status < 0)
+        return (Evaluation){.failure = model->strerror(status)};
+
+    const Literal **literals = NEW_ARRAY(arena, const Literal *, yields.count);
+    for (int i = 0; i < yields.count; i++) {
+        Value value = yields.items[i];
+        Shape shape = i < output_count ? output_shape(program, i, shapes[i]) : value->shape;
+        Literal *literal = NEW(arena, Literal);
+        *literal = (Literal){value->type, shape, shape_count(shape).constant, results[i]};
+        literals[i] = literal;
+    }
+    return (Evaluation){.results = literals};
+}

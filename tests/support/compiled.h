@@ -1,0 +1,20 @@
+/* Compiles a program into this process and calls it, with the evaluator's interface. */
+#pragma once
+
+#include "codegen/jit.h"
+#include "driver/pipeline.h"
+#include "ir/evaluate.h"
+
+typedef struct Compiled {
+    const Program *program;
+    LoadedModel model;
+} Compiled;
+
+/* For the host's CPU, with every check on. The passes rewrite `program`. `settings` gives the
+ * diagnostic, and may give a target or disable passes. Fails the test if it cannot compile. */
+Compiled compile_for_test(Program *program, Compilation settings);
+
+/* As evaluate_program. Buffers start full of garbage, and a write just outside one fails the test.
+ */
+Evaluation call_compiled(Arena *arena, const Compiled *compiled, const int64_t *symbols,
+                         const Literal *const *arguments, int threads);

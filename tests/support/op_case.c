@@ -1,0 +1,130 @@
+#include "tests/support/op_case.h"
+
+#include "base/file.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *next_word(char **line)
+{
+    return strtok_r(NULL, " ", line);
+}
+
+static DataType data_type_named(const char *name)
+{
+    DataType type = DT_UINT64;
+    while (type != DT_INVALID && strcmp(data_type_name(type), name) != 0)
+        type--;
+    return type;
+}
+
+static CaseTensor read_tensor(Arena *arena, char **line)
+{
+    CaseTensor tensor = {next_word(line)};
+    const char *type_word = next_word(line);
+    Type type = TYPE_BOOL;
+    tensor.type = type_word ? data_type_named(type_word) : DT_INVALID;
+    if (!data_type_storage(tensor.type, &type))
+        return tensor;
+    for (char *sizes = next_word(line); *sizes && *sizes != 's'; sizes += *sizes == ',')
+        shape_push(&tensor.shape, DIM(strtoll(sizes, &sizes, 10)));
+    Shape parts = data_type_is_complex(tensor.type) ? SHAPE(DIM(2)) : SCALAR;
+    Literal *value = literal_create(arena, type, shape_join(tensor.shape, parts));
+    for (int64_t i = 0; i < value->count; i++)
+        if (type_is(type, CLASS_FLOAT))
+            literal_set_real(value, i, strtod(next_word(line), NULL));
+        else
+            literal_set_int(value, i, (int64_t)strtoull(next_word(line), NULL, 10));
+    tensor.value = value;
+    return tensor;
+}
+
+static OpCase read_heading(Arena *arena, const char *path, char **line)
+{
+    const char *family = strrchr(path, '/') + 1;
+    OpCase c = {.tolerance = -1, .graph = {.arena = arena}};
+    c.name = arena_printf(arena, "%.*s/%s", (int)strcspn(family, "."), family, next_word(line));
+    for (const char *option = next_word(line); option; option = next_word(line)) {
+        c.is_relative |= !strcmp(option, "relative");
+        c.is_static |= !strcmp(option, "static");
+        if (strchr(option, '='))
+            c.tolerance = strtod(strchr(option, '=') + 1, NULL);
+    }
+    text_printf(&c.graph, "versions { producer: 2129 }\n");
+    return c;
+}
+
+static void read_line(Arena *arena, OpCase *c, const char *keyword, char *rest)
+{
+    if (!strcmp(keyword, "graph")) {
+        text_printf(&c->graph, "%s\n", rest);
+    } else if (!strcmp(keyword, "fails")) {
+        c->failure = rest;
+    } else if (!strcmp(keyword, "fetch")) {
+        CaseTensor fetch = read_tensor(arena, &rest);
+        PUSH(arena, c->fetches, fetch);
+    } else {
+        CaseTensor feed = read_tensor(arena, &rest);
+        PUSH(arena, c->feeds, feed);
+        text_printf(&c->graph,
+                    "node{name:'%s' op:\"Placeholder\" attr{key:'dtype' value{type:%d}}}\n",
+                    feed.name, (int)feed.type);
+    }
+}
+
+bool read_op_cases(const char *path, OpCases *cases, Diag *diag)
+{
+    File file;
+    if (!file_read(path, &file, diag))
+        return false;
+    char *text = arena_printf(diag->arena, "%.*s", (int)file.content.size, file.content.data);
+    char *lines = NULL, *rest = NULL;
+    for (char *line = strtok_r(text, "\n", &lines); line; line = strtok_r(NULL, "\n", &lines)) {
+        const char *keyword = strtok_r(line, " ", &rest);
+        if (!strcmp(keyword, "case"))
+            PUSH(diag->arena, *cases, read_heading(diag->arena, path, &rest));
+        else if (*keyword != '#')
+            read_line(diag->arena, &cases->items[cases->count - 1], keyword, rest);
+    }
+    return true;
+}
+
+static double default_tolerance(Type type)
+{
+    return type == TYPE_F64 ? 1e-11 : type == TYPE_F32 ? 1e-5 : type == TYPE_F16 ? 4e-3 : 3e-2;
+}
+
+static double root_mean_square(const Literal *x)
+{
+    double length = 0;
+    for (int64_t i = 0; i < x->count; i++)
+        length = isfinite(literal_real(x, i)) ? hypot(length, literal_real(x, i)) : length;
+    return x->count ? length / sqrt((double)x->count) : 0;
+}
+
+static bool is_close(double expected, double actual, double tolerance, double scale)
+{
+    if (!isfinite(expected))
+        return isnan(expected) ? isnan(actual) : actual == expected;
+    return fabs(actual - expected) <= tolerance * (fabs(expected) + scale);
+}
+
+const char *op_case_mismatch(Arena *arena, const OpCase *c, const Literal *expected,
+                             const Literal *actual)
+{
+    if (actual->type != expected->type || !shape_equal(actual->shape, expected->shape))
+        return arena_printf(arena, "is %s%s, not %s%s", type_name(actual->type),
+                            shape_string(arena, actual->shape), type_name(expected->type),
+                            shape_string(arena, expected->shape));
+    double tolerance = c->tolerance < 0 ? default_tolerance(expected->type) : c->tolerance;
+    double scale = c->is_relative ? 0 : fmax(root_mean_square(expected), 1e-2);
+    for (int64_t i = 0; i < expected->count; i++) {
+        double want = literal_real(expected, i), got = literal_real(actual, i);
+        if (type_is(expected->type, CLASS_FLOAT)
+                ? !is_close(want, got, tolerance, scale)
+                : literal_int(expected, i) != literal_int(actual, i))
+            return arena_printf(arena, "has %.17g at %lld, not %.17g", got, (long long)i, want);
+    }
+    return NULL;
+}

@@ -1,0 +1,38 @@
+/* The files in tests/ops/expected: small graphs, their inputs, and what TensorFlow makes of them.
+ *
+ *     case NAME [tolerance=T] [relative] [static]
+ *     feed NAME TYPE SHAPE VALUE...        SHAPE is "2,3" or "scalar"; complex values are pairs
+ *     graph TEXT                           part of a text GraphDef, without the fed Placeholders
+ *     fetch NAME [TYPE SHAPE VALUE...]
+ *     fails MESSAGE                        an error or a status must contain this
+ */
+#pragma once
+
+#include "graph/graph.h"
+
+typedef struct CaseTensor {
+    const char *name;
+    DataType type;
+    Shape shape;
+    const Literal *value; /* complex ones have another axis, of 2 */
+} CaseTensor;
+
+typedef ARRAY(CaseTensor) CaseTensors;
+
+typedef struct OpCase {
+    const char *name; /* "family/name" */
+    double tolerance; /* negative for the type's default */
+    bool is_relative, is_static;
+    CaseTensors feeds, fetches;
+    Text graph;
+    const char *failure; /* or NULL */
+} OpCase;
+
+typedef ARRAY(OpCase) OpCases;
+
+/* Appends the cases of one file. */
+bool read_op_cases(const char *path, OpCases *cases, Diag *diag);
+
+/* What is wrong with `actual`, or NULL. */
+const char *op_case_mismatch(Arena *arena, const OpCase *c, const Literal *expected,
+                             const Literal *actual);
