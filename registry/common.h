@@ -20,6 +20,12 @@ void update_variable(Op *op, Value value);
 /* A size input of (low, high) pairs, for `count` axes. False after an error. */
 bool padding_input(Builder *b, Op *op, int index, int count, Padding *padding);
 
+/* The largest number of the type short of infinity. */
+Value largest_finite(Builder *b, Type type);
+/* A vector with a value for each position along an axis of x, shaped to broadcast to x. For the axis
+ * NONE, one value for all of x. */
+Value along_axis(Builder *b, Value values, Value x, int axis);
+
 /* A size as a scalar of x's type. */
 Value size_like(Builder *b, Value x, Dim size);
 /* How many elements of x a reduction over `axes` combines. */

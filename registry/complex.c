@@ -54,6 +54,13 @@ Complex complex_select(Builder *b, Value condition, Complex then, Complex otherw
     return (Complex){re, ir_select(b, condition, then.im, otherwise.im)};
 }
 
+Complex complex_take(Builder *b, Complex x, int axis, Value indices)
+{
+    EACH_PART (part, x)
+        *part = ir_take(b, *part, axis, indices);
+    return x;
+}
+
 Value complex_abs(Builder *b, Complex x)
 {
     return FORMULA(b,

@@ -66,10 +66,10 @@ static Bytes read_name(const char **at)
     return (Bytes){start, (size_t)(end - start)};
 }
 
-static Bytes next_listed_name(const char **list)
+static Bytes next_listed_name(const char **names)
 {
-    *list += strspn(*list, ", ");
-    return read_name(list);
+    *names += strspn(*names, ", ");
+    return read_name(names);
 }
 
 static bool is_named(Bytes name, const char *text)
@@ -124,6 +124,8 @@ static Value call_unary(Builder *b, Bytes name, Value x)
             return ir_convert(b, x, type);
     if (is_named(name, "square"))
         return ir_mul(b, x, x);
+    if (is_named(name, "sign"))
+        return FORMULA(b, "x > 0 ? 1 : x < 0 ? -1 : x", x);
     if (is_named(name, "rsqrt"))
         return ir_rsqrt(b, x);
     if (is_named(name, "is_nan"))
@@ -254,6 +256,14 @@ Formulas formulas_create(Builder *b, const char *names, const Value *values)
     return f;
 }
 
+int count_names(const char *names)
+{
+    int count = 0;
+    while (next_listed_name(&names).size)
+        count++;
+    return count;
+}
+
 void define(Formulas *f, const char *name, Value value)
 {
     bind(f, bytes_of(name), value);
@@ -291,28 +301,28 @@ static Value holds_anywhere(Formulas *f, const char *condition)
     return ir_reduce_away(f->b, OP_OR, holds, ALL_AXES(rank_of(holds)));
 }
 
-static Values look_up_all(const Formulas *f, const char *list)
+Values values_named(const Formulas *f, const char *names)
 {
     Values values = {0};
-    for (Bytes name = next_listed_name(&list); name.size; name = next_listed_name(&list))
+    for (Bytes name = next_listed_name(&names); name.size; name = next_listed_name(&names))
         PUSH(f->b->arena, values, look_up(f, name));
     return values;
 }
 
-static void bind_all(Formulas *f, const char *list, const Value *values)
+static void bind_all(Formulas *f, const char *names, const Value *values)
 {
-    for (Bytes name = next_listed_name(&list); name.size; name = next_listed_name(&list))
+    for (Bytes name = next_listed_name(&names); name.size; name = next_listed_name(&names))
         bind(f, name, *values++);
 }
 
 void iterate(Formulas *f, const char *state, const char *condition, const char *step)
 {
-    Values carried = look_up_all(f, state);
+    Values carried = values_named(f, state);
     Loop loop = ir_while_begin(f->b, holds_anywhere(f, condition), carried.items, carried.count);
     int names_outside = f->names.count;
     bind_all(f, state, carried.items);
     compute(f, step);
-    Values next = look_up_all(f, state);
+    Values next = values_named(f, state);
     for (int i = 0; i < next.count; i++)
         carried.items[i] = next.items[i];
     ir_while_end(f->b, &loop, holds_anywhere(f, condition));

@@ -7,7 +7,7 @@
  * takes the type of what it meets, or else that of the first value given; pi, inf and nan are
  * numbers. The functions are the unary and binary primitives, the types' names as conversions, and
  *
- *     square(x)  rsqrt(x)  is_nan(x)  is_finite(x)  clamp(x, low, high)
+ *     square(x)  sign(x)  rsqrt(x)  is_nan(x)  is_finite(x)  clamp(x, low, high)
  *     like(x, y)             x converted to y's type
  *     round_away(x)          C's round: ties go away from zero
  *     rounded_product(x, y)  a float32 product that is never fused into a sum, for where a
@@ -35,6 +35,8 @@ typedef struct Formulas {
 
 /* `names` has a name for each value, with spaces or commas between. */
 Formulas formulas_create(Builder *b, const char *names, const Value *values);
+int count_names(const char *names);
+Values values_named(const Formulas *f, const char *names);
 void define(Formulas *f, const char *name, Value value);
 /* The value of the last step. */
 Value compute(Formulas *f, const char *text);

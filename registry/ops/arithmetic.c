@@ -169,7 +169,7 @@ const OpDef arithmetic_ops[] = {
     {"RightShift", lower_formula, .formula = "x >> y"},
     {"Rint", lower_rounding, OP_ROUND},
     {"Round", lower_rounding, OP_ROUND},
-    {"Sign", lower_formula, .formula = "x > 0 ? 1 : x < 0 ? -1 : x"},
+    {"Sign", lower_formula, .formula = "sign(x)"},
     {"Square", lower_formula, .formula = "x * x"},
     {"SquaredDifference", lower_formula, .formula = "square(x - y)"},
     {"Sub", lower_formula, .formula = "x - y", .accepts = ACCEPTS_PARTS},
