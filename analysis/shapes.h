@@ -15,6 +15,12 @@ typedef ARRAY(TensorShape) TensorShapes;
 /* In the nodes' order. Where a node was lowered twice, as a loop's may be, the last time counts. */
 TensorShapes tensor_shapes(Arena *arena, LoweredNodes nodes);
 
-/* The messages of the checks that depend on sizes alone, each once. */
-typedef ARRAY(const char *) Conditions;
+typedef struct Condition {
+    const char *formula; /* as in "n == 3*m", or "h >= 2 and w >= 2" */
+    const char *message; /* what a call that breaks it is told */
+} Condition;
+
+typedef ARRAY(Condition) Conditions;
+
+/* The checks that depend on sizes alone, each once. */
 Conditions size_conditions(Arena *arena, const Program *program);

@@ -120,7 +120,7 @@ void print_section(Arena *arena, const char *format, ...)
 Table table_create(Arena *arena, const char *alignments, const char *titles)
 {
     Table table = {.arena = arena, .alignments = alignments, .has_titles = titles != NULL};
-    while (titles && *titles) {
+    for (; titles && *alignments; alignments++) {
         size_t size = strcspn(titles, "|");
         table_cell(&table, "%.*s", (int)size, titles);
         titles += size + (titles[size] == '|');
@@ -146,7 +146,7 @@ static int count_characters(const char *utf8)
 
 void print_table(const Table *table)
 {
-    enum { WIDEST = 60 }; /* one long name must not push every row off the screen */
+    enum { WIDEST = 100 }; /* one long name must not push every row off the screen */
     int columns = (int)strlen(table->alignments);
     int64_t *widths = NEW_ARRAY(table->arena, int64_t, columns);
     for (int i = 0; i < table->cells.count; i++) {
@@ -157,6 +157,8 @@ void print_table(const Table *table)
         Text row = {.arena = table->arena};
         int gap = 0; /* written only before a cell, so that no line ends in spaces */
         for (int column = 0; column < columns; column++) {
+            if (!widths[column])
+                continue;
             const char *cell = table->cells.items[first + column];
             int padding = (int)max_int(0, widths[column] - count_characters(cell));
             bool is_left = table->alignments[column] == 'l';
