@@ -40,6 +40,24 @@ def after_update(initial: tf.Tensor, update: Callable[[tf.Tensor], Any]) -> tf.T
         return R.ReadVariableOp(resource=handle, dtype=initial.dtype)
 
 
+def reference_to(initial: tf.Tensor) -> tf.Tensor:
+    """A new reference variable, which holds `initial`."""
+    return R.Assign(ref=R.VariableV2(shape=initial.shape, dtype=initial.dtype), value=initial)
+
+
+def to_first(x: tf.Tensor) -> tf.Tensor:
+    return tf.transpose(x, [0, len(x.shape) - 1, *range(1, len(x.shape) - 1)])
+
+
+def to_last(x: tf.Tensor) -> tf.Tensor:
+    return tf.transpose(x, [0, *range(2, len(x.shape)), 1])
+
+
+def channels_first(build: Build) -> Build:
+    """Takes and gives channels last, around a `build` whose first argument has them first."""
+    return lambda x, *rest: tf.nest.map_structure(to_last, build(to_first(x), *rest))
+
+
 def trace(build: Build, inputs: Sequence[Array], shapes: Sequence[Any]) -> tuple[Any, list[Any]]:
     with tf.Graph().as_default() as graph:
         feeds = [
@@ -178,6 +196,12 @@ class Cases:
             self.lines += [f"fetch {fetch.name}" for fetch in fetches] + [f"fails {message}"]
         else:
             raise AssertionError(f"TensorFlow runs case {self.family}/{name}")
+
+    def respell(self, old: str, new: str) -> None:
+        """Edits the last case's graph into a form that TensorFlow's Python cannot build."""
+        start = len(self.lines) - self.lines[::-1].index("")
+        assert any(old in line for line in self.lines[start:]), old
+        self.lines[start:] = [line.replace(old, new) for line in self.lines[start:]]
 
     def begin(self, name: str, options: list[str], graph: Any, inputs: Sequence[Array]) -> None:
         assert name not in self.names and " " not in name, name
