@@ -45,6 +45,11 @@ def reference_to(initial: tf.Tensor) -> tf.Tensor:
     return R.Assign(ref=R.VariableV2(shape=initial.shape, dtype=initial.dtype), value=initial)
 
 
+def allow_retired_ops() -> None:
+    """Gives the graph being built the version of the empty one that this imports."""
+    tf.import_graph_def(tf.compat.v1.GraphDef(versions={"producer": 6}))
+
+
 def to_first(x: tf.Tensor) -> tf.Tensor:
     return tf.transpose(x, [0, len(x.shape) - 1, *range(1, len(x.shape) - 1)])
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from oracle import Build, Cases, R, channels_first
+from oracle import Build, Cases, R, allow_retired_ops, channels_first
 
 EXPLICIT = [[0, 0], [2, 0], [1, 3], [0, 0]]
 
@@ -109,11 +109,12 @@ def add_others(c: Cases) -> None:
     )
 
     def old_gradients(x: Any, w: Any) -> Any:
+        allow_retired_ops()
         how = {"input": x, "filter": w, "strides": strides, "padding": "SAME"}
         y = R.Conv3D(**how)
         return [op(out_backprop=y, **how) for op in (R.Conv3DBackpropInput, R.Conv3DBackpropFilter)]
 
-    c.add("solid_old_gradients", old_gradients, x, w, reference=lambda x, w: solid(x, w)[1])
+    c.add("solid_old_gradients", old_gradients, x, w)
     c.add(
         "any_batch",
         lambda x, w: R.Conv(input=x, filter=w, strides=[1, 1, 2, 1], padding="SAME", batch_dims=2),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from oracle import Build, Cases, R, channels_first
+from oracle import Build, Cases, R, allow_retired_ops, channels_first
 
 from cases.convolution import with_gradients
 
@@ -54,13 +54,13 @@ def add_cases(c: Cases) -> None:
     )
 
     def oldest(x: Any, scale: Any, offset: Any, mean: Any, variance: Any) -> Any:
-        tf.compat.v1.get_default_graph().graph_def_versions.producer = 8
+        allow_retired_ops()
         return R.BatchNormWithGlobalNormalization(
             t=x, m=mean, v=variance, beta=offset, gamma=scale, **old_attrs
         )
 
     old_attrs = {"variance_epsilon": 0.01, "scale_after_normalization": True}
-    c.add("global", oldest, x, *terms, reference=normalize)
+    c.add("global", oldest, x, *terms)
 
     c.add("lrn_defaults", lambda x: R.LRN(input=x), c.floats(1, 1, 2, 8))
     for beta in (0.75, 1):

@@ -85,9 +85,10 @@ def add_diagonals(c: Cases) -> None:
         ]
 
     for align in ALIGNMENTS:
-        c.add(f"band_{align}", lambda x, a=align: band(x, [-2, 2], "V3", align=a), c.ints(1, 3, 4))
+        x = c.ints(1, 3, 4)
+        c.add(f"band_{align}", lambda x, a=align: band(x, [-2, 2], "V3", align=a), x, known_shapes=True)
     for name, k in (("above", 2), ("below", [-2, -1]), ("across", [-1, 3])):
-        c.add(f"band_{name}", lambda x, k=k: band(x, k, "V2"), c.ints(2, 3, 4))
+        c.add(f"band_{name}", lambda x, k=k: band(x, k, "V2"), c.ints(2, 3, 4), known_shapes=True)
     c.fails("band_outside", "k is above", lambda x: tf.linalg.diag_part(x, k=2), c.ints(2, 2))
     widths = ((0, -1), (-1, 0), (1, 2))
     c.add("band_part", lambda x: [tf.linalg.band_part(x, *w) for w in widths], c.ints(3, 4))
