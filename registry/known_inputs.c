@@ -1,5 +1,6 @@
 /* The inputs that a lowering needs before the run: numbers, and sizes. */
 #include "registry/context.h"
+#include "registry/formula.h"
 
 #include <inttypes.h>
 
@@ -110,11 +111,10 @@ Dim data_size(Op *op, Value size)
     return ir_size(b, size, bound);
 }
 
-Sizes bounded_size_input(Op *op, int index, Sizes bounds)
+/* x has the `count` elements of input `index`. */
+static Sizes sizes_in(Op *op, int index, Value x, int count, Sizes bounds)
 {
     Builder *b = builder_of(op);
-    int count = integer_count(op, index);
-    Value x = ir_flatten(b, input(op, index));
     const Dim *known = count ? ir_known_dims(b, x) : NULL;
     if (known || !count)
         return (Sizes){known, count};
@@ -129,6 +129,47 @@ Sizes bounded_size_input(Op *op, int index, Sizes bounds)
             op->operands->context->explain_unknown(op, index);
     }
     return (Sizes){sizes, ir_failed(b) ? 0 : count};
+}
+
+Sizes bounded_size_input(Op *op, int index, Sizes bounds)
+{
+    int count = integer_count(op, index);
+    return sizes_in(op, index, ir_flatten(builder_of(op), input(op, index)), count, bounds);
+}
+
+/* A computed size that has a bound keeps it; any other may be the -1. */
+static Value with_rest_at_run_time(Builder *b, Value x, int count, Opcode combine, Dim total)
+{
+    Value *sizes = NEW_ARRAY(b->arena, Value, count), rest = NULL;
+    x = ir_convert(b, x, TYPE_I64);
+    for (int i = 0; i < count; i++) {
+        Value size = sizes[i] = ir_slice_axis(b, x, 0, DIM(i), DIM(1));
+        Dim bound;
+        if (ir_known_dims(b, size) || ir_known_bound(b, size, &bound))
+            continue;
+        if (!rest) {
+            Value opens = ir_reduce(b, OP_ADD, FORMULA(b, "int32(x == -1)", x), AXIS(0));
+            ir_check(b, FORMULA(b, "opens <= 1", opens), "only one size may be -1");
+            Value none = ir_int(b, TYPE_I64, combine == OP_MUL), all = ir_dim(b, TYPE_I64, total);
+            Value given = ir_reduce(b, combine, FORMULA(b, "x == -1 ? none : x", x, none), AXIS(0));
+            rest = FORMULA(b, combine == OP_MUL ? "all / given" : "all - given", all, given);
+        }
+        sizes[i] = FORMULA(b, "size == -1 ? rest : size", size, rest);
+    }
+    return rest ? ir_concat(b, sizes, count, 0) : x;
+}
+
+Sizes partition_input(Op *op, int index, Opcode combine, Dim total)
+{
+    Builder *b = builder_of(op);
+    int count = integer_count(op, index);
+    Value x = ir_flatten(b, input(op, index));
+    if (!ir_known_dims(b, x) && !ir_is_known_at_shape_time(x))
+        x = with_rest_at_run_time(b, x, count, combine, total);
+    Dim *bounds = NEW_ARRAY(b->arena, Dim, count);
+    for (int i = 0; i < count; i++)
+        bounds[i] = total;
+    return sizes_in(op, index, x, count, (Sizes){bounds, combine == OP_ADD ? count : 0});
 }
 
 Sizes size_input(Op *op, int index)

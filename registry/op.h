@@ -61,6 +61,9 @@ Dim scalar_size_input(Op *op, int index);
 Shape shape_input(Op *op, int index); /* also checks that none is negative */
 /* The same where the op bounds element i by bounds[i], so that no flag is needed. */
 Sizes bounded_size_input(Op *op, int index, Sizes bounds);
+/* Sizes whose sum or product is `total`, where -1 stands for the rest. One that is fed is worked
+ * out during the run; a constant -1 is left to the caller. */
+Sizes partition_input(Op *op, int index, Opcode combine, Dim total);
 
 /* An integer scalar as a size. Where it depends on data and the graph does not bound it, --max-dim
  * must. Where the op itself knows a bound, call ir_size. */

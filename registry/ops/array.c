@@ -70,16 +70,9 @@ static void lower_split_v(Builder *b, Op *op)
 {
     Value x = input(op, 0);
     int axis = const_axis(op, 2, rank_of(x));
-    int count = (int)ir_require_equal(b, dim_of(input_of_rank(op, 1, 1), 0),
-                                      DIM(required_int(op, "num_split")),
-                                      "each of the num_split parts needs a size")
-                    .constant;
-    if (ir_failed(b) || count < 1)
-        return;
-    Dim *bounds = NEW_ARRAY(b->arena, Dim, count);
-    for (int i = 0; i < count; i++)
-        bounds[i] = dim_of(x, axis);
-    Sizes sizes = bounded_size_input(op, 1, (Sizes){bounds, count});
+    Sizes sizes = partition_input(op, 1, OP_ADD, dim_of(x, axis));
+    if (sizes.count != required_int(op, "num_split"))
+        ir_fail(b, "each of the num_split parts needs a size");
     Dim rest = dim_of(x, axis), start = DIM(0);
     int open = NONE;
     for (int i = 0; i < sizes.count; i++) {

@@ -34,7 +34,7 @@ static int count_groups(Builder *b, Op *op, Dim channels, Shape *filter)
     }
     groups = dim_max(groups, DIM(1));
     ir_require_equal(b, dim_mul(groups, *inputs), channels,
-                     "the input's depth must be a multiple of the filter's");
+                     "the input's depth must be a fixed multiple of the filter's");
     ir_require_equal(b, dim_mod(*outputs, groups), DIM(0),
                      "the filter's outputs must divide evenly among the groups");
     return (int)groups.constant;

@@ -56,14 +56,22 @@ static Band read_band(Builder *b, Op *op, int index)
     return band;
 }
 
+/* False after an error. */
+static bool require_band_within(Builder *b, Band band, Value x)
+{
+    if (!require_min_rank(b, x, 2, "the input"))
+        return false;
+    if (band.low < 0)
+        ir_require_at_most(b, DIM(1 - band.low), dim_of(x, -2), "k is below the matrix");
+    if (band.high > 0)
+        ir_require_at_most(b, DIM(1 + band.high), dim_of(x, -1), "k is above the matrix");
+    return !ir_failed(b);
+}
+
 /* [batch..., diagonals, longest], even where there is one diagonal. */
-static Shape stored_shape(Builder *b, Band band, Shape matrices)
+static Shape stored_shape(Band band, Shape matrices)
 {
     Dim rows = matrices.dims[matrices.rank - 2], columns = matrices.dims[matrices.rank - 1];
-    if (band.low < 0)
-        ir_require_at_most(b, DIM(1 - band.low), rows, "k is below the matrix");
-    if (band.high > 0)
-        ir_require_at_most(b, DIM(1 + band.high), columns, "k is above the matrix");
     Dim longest = dim_min(dim_add(rows, DIM(min_int(band.high, 0))),
                           dim_sub(columns, DIM(max_int(band.low, 0))));
     Shape batch = shape_range(matrices, 0, matrices.rank - 2);
@@ -108,9 +116,9 @@ static void lower_matrix_diag_part(Builder *b, Op *op)
 {
     Value x = input(op, 0);
     Band band = read_band(b, op, 1);
-    if (!require_min_rank(b, x, 2, "the input"))
+    if (!require_band_within(b, band, x))
         return;
-    Shape stored = stored_shape(b, band, x->shape);
+    Shape stored = stored_shape(band, x->shape);
     Formulas f = band_formulas(b, band, x->shape, stored, stored);
     compute(&f, "d = high - i;" LENGTH_AND_INDENT);
     Value row = compute(&f, "j - indent - min(d, 0)"),
@@ -125,9 +133,9 @@ static void lower_matrix_diag_part(Builder *b, Op *op)
 
 static Value with_band(Builder *b, Value x, Band band, Value diagonals)
 {
-    if (!require_min_rank(b, x, 2, "the input"))
+    if (ir_failed(b))
         return x;
-    Shape stored = stored_shape(b, band, x->shape);
+    Shape stored = stored_shape(band, x->shape);
     diagonals = ir_reshape(b, ir_ensure_shape(b, diagonals, visible_shape(band, stored)), stored);
     Formulas f = band_formulas(b, band, x->shape, stored, x->shape);
     compute(&f, "d = j - i;" LENGTH_AND_INDENT);
@@ -139,7 +147,9 @@ static Value with_band(Builder *b, Value x, Band band, Value diagonals)
 static void lower_matrix_set_diag(Builder *b, Op *op)
 {
     Value x = input(op, 0), diagonals = input(op, 1);
-    set_output(op, 0, with_band(b, x, read_band(b, op, 2), diagonals));
+    Band band = read_band(b, op, 2);
+    if (require_band_within(b, band, x))
+        set_output(op, 0, with_band(b, x, band, diagonals));
 }
 
 /* A size of -1 is the least that holds the band. If both are, the matrix is square. */

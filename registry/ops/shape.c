@@ -52,7 +52,7 @@ static Dim missing_size(Shape partial, Shape whole)
 static void lower_reshape(Builder *b, Op *op)
 {
     Value x = input(op, 0);
-    Sizes sizes = size_input(op, 1);
+    Sizes sizes = partition_input(op, 1, OP_MUL, shape_count(x->shape));
     Shape shape = SCALAR;
     int missing = NONE;
     for (int a = 0; a < sizes.count; a++) {

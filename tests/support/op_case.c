@@ -97,17 +97,18 @@ static double default_tolerance(Type type)
 
 static double root_mean_square(const Literal *x)
 {
-    double length = 0;
+    double root = 0;
     for (int64_t i = 0; i < x->count; i++)
-        length = isfinite(literal_real(x, i)) ? hypot(length, literal_real(x, i)) : length;
-    return x->count ? length / sqrt((double)x->count) : 0;
+        if (isfinite(literal_real(x, i)))
+            root = hypot(root, literal_real(x, i) / sqrt((double)x->count));
+    return root;
 }
 
 static bool is_close(double expected, double actual, double tolerance, double scale)
 {
     if (!isfinite(expected))
         return isnan(expected) ? isnan(actual) : actual == expected;
-    return fabs(actual - expected) <= tolerance * (fabs(expected) + scale);
+    return actual == expected || fabs(actual - expected) <= tolerance * (fabs(expected) + scale);
 }
 
 const char *op_case_mismatch(Arena *arena, const OpCase *c, const Literal *expected,

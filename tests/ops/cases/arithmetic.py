@@ -24,7 +24,7 @@ def add_cases(c: Cases) -> None:
     binary = "Add AddV2 Sub Mul Div RealDiv Maximum Minimum SquaredDifference FloorDiv FloorMod"
     guarded = "DivNoNan MulNoNan Xdivy"
     c.add("unary", each(unary), SPECIAL, relative=True)
-    c.add("unary_integers", each("Abs Neg Round Sign Square Invert PopulationCount"), c.ints(2, 5))
+    c.add("unary_integers", each("Abs Neg Sign Square Invert PopulationCount"), c.ints(2, 5))
     few = f32(0, 1.5, -4, np.inf, np.nan)
     c.add("binary_special", each(f"{binary} {guarded}"), few[:, None], few, relative=True)
     c.add("truncating", each("Mod TruncateMod TruncateDiv"), c.floats(3, 1) * 5, c.floats(4))

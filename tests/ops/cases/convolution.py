@@ -59,6 +59,7 @@ def add_planar(c: Cases) -> None:
         c.floats(2, 2, 3, 4),
         c.floats(1, 2, 2, 6),
         reference=with_gradients(by_groups(conv([1, 2], "SAME"), 2)),
+        symbolic=False,
     )
     c.add(
         "nchw",

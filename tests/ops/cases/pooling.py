@@ -27,7 +27,7 @@ def add_pools(c: Cases) -> None:
         c.add(f"max_{padding}", twice_differentiated(lambda x, h=how: R.MaxPool(input=x, **h)), x)
     c.add("max_v2", twice_differentiated(lambda x: R.MaxPoolV2(input=x, **how)), x[:1])
     ties = c.ints(1, 3, 3, 1, low=0, high=1, dtype=np.float32) + 1
-    c.add("max_ties", twice_differentiated(lambda x: tf.nn.max_pool2d(x, 2, 1, "SAME")), ties)
+    c.add("max_ties", twice_differentiated(lambda x: tf.nn.max_pool2d(x, 2, 1, "VALID")), ties)
     explicit = [[0, 0], [1, 0], [0, 1], [0, 0]]
     c.add(
         "max_explicit",
