@@ -15,7 +15,8 @@ typedef struct Shape {
 #define SHAPE(...) ((Shape){(int)(sizeof((Dim[]){__VA_ARGS__}) / sizeof(Dim)), {__VA_ARGS__}})
 
 typedef uint32_t AxisSet;
-#define AXIS(axis) ((AxisSet)1 << (axis))
+/* After an error, a last axis may be -1. That gives a bit which no shape has. */
+#define AXIS(axis) ((AxisSet)1 << ((axis) & 31))
 #define ALL_AXES(rank) (AXIS(rank) - 1)
 
 /* These keep at most MAX_RANK sizes but count them all, so the builder can refuse the rank. */
