@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 1 << 20 };
+enum { FIRST_CHUNK_BYTES = 1 << 16, CHUNK_BYTES = 1 << 20 };
 
 /* AddressSanitizer sees only the ends of what malloc returns. */
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
@@ -95,8 +95,9 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     const size_t alignment = alignof(max_align_t);
     bytes = bytes ? (bytes + alignment - 1) / alignment * alignment : alignment;
     if (bytes > arena->room) {
-        arena->free = add_block(arena, &arena->chunks, CHUNK_BYTES);
-        arena->room = CHUNK_BYTES;
+        /* Scratch arenas are many and mostly small, so the first chunk is too. */
+        arena->room = arena->chunks || bytes > FIRST_CHUNK_BYTES ? CHUNK_BYTES : FIRST_CHUNK_BYTES;
+        arena->free = add_block(arena, &arena->chunks, arena->room);
     }
     void *data = arena->free;
     arena->free += bytes;

@@ -77,6 +77,8 @@ static Value simplify_binary(Builder *b, const Inst *inst)
             return x;
         if (is_splat_of(y, -1))
             return ir_neg(b, x);
+        if (x->op == OP_NEG && is_constant(y) && is_real)
+            return ir_binary(b, inst->op, x->in[0], ir_neg(b, unbroadcast(y)));
         return is_splat_of(y, 0) && !is_real ? y : NULL;
     case OP_POW:
         return simplify_power(b, x, y);

@@ -141,8 +141,21 @@ static Value elementwise_before_reshape(Builder *b, const Inst *inst, Shape shap
     return rebuild(b, inst, in, shape);
 }
 
+/* Made of broadcasts alone, such a value has no layout of its own to keep. */
+static bool takes_any_shape(Rewriter *r, Value x, Shape shape)
+{
+    Shape part;
+    bool takes = opcode_is_elementwise(x->op) && use_count(r, x) == 1;
+    for (int i = 0; i < x->in_count && takes; i++)
+        takes = x->in[i]->op == OP_BROADCAST &&
+                reshape_part(x->in[i]->in[0]->shape, x->shape, shape, &part);
+    return takes;
+}
+
 Value sink_reshape(Rewriter *r, Builder *b, Inst *inst)
 {
+    if (inst->op == OP_RESHAPE && takes_any_shape(r, inst->in[0], inst->shape))
+        return elementwise_before_reshape(b, inst->in[0], inst->shape);
     bool is_elementwise = opcode_is_elementwise(inst->op);
     int count = is_elementwise ? inst->in_count : inst->op == OP_REDUCE || inst->op == OP_SLICE;
     Value mover = find_mover(r, inst, OP_RESHAPE, count);
