@@ -81,6 +81,9 @@ add_executable(ingot-tfcompile driver/tfcompile/main.c)
 target_link_libraries(ingot-tfcompile PRIVATE ingot_core)
 include(cmake/Package.cmake)
 
+add_executable(bench_internals EXCLUDE_FROM_ALL bench/internals.c)
+target_link_libraries(bench_internals PRIVATE ingot_core)
+
 if(INGOT_TESTS)
   enable_testing()
   add_subdirectory(tests)

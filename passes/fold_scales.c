@@ -193,6 +193,8 @@ static Value divide_by_multiplying(Builder *b, Value x, const Literal *divisor)
 static Value fold_scale_before(Rewriter *r, Builder *b, const Inst *product)
 {
     Value x = product->in[0];
+    if (x->op == OP_ADD && is_splat_of(x->in[1], 0)) /* a sum hides the sign of a zero */
+        return rebuild(b, product, (Value[]){x->in[0], product->in[1]}, product->shape);
     Value scaled = x->op == OP_RESHAPE && use_count(r, x) == 1 ? x->in[0] : x;
     const Literal *scale = step_of(r, scaled, OP_MUL);
     if (!scale || scale->count != 1 || !lies_within(scale, 1 / MAX_SCALE, MAX_SCALE))

@@ -46,11 +46,37 @@ static Value simplify_power(Builder *b, Value x, Value exponent)
     return ir_div(b, ir_like(b, x, 1), divisor);
 }
 
+static Limits limits_within(Value value, int clamps)
+{
+    Limits any = {-INFINITY, INFINITY};
+    bool is_clamp =
+        (value->op == OP_MIN || value->op == OP_MAX) && type_is(value->type, CLASS_FLOAT);
+    const Literal *edge = is_clamp && clamps ? value_as_splat(value->in[1]) : NULL;
+    if (!edge)
+        return any;
+    Limits x = limits_within(value->in[0], clamps - 1);
+    double (*clamp)(double, double) = value->op == OP_MIN ? fmin : fmax;
+    return (Limits){clamp(x.low, literal_real(edge, 0)), clamp(x.high, literal_real(edge, 0))};
+}
+
+Limits limits_of(Value value)
+{
+    return limits_within(value, 2);
+}
+
+static bool is_already_clamped(Opcode op, Value x, Value y)
+{
+    const Literal *edge = type_is(x->type, CLASS_FLOAT) ? value_as_splat(y) : NULL;
+    return edge && (op == OP_MAX ? limits_of(x).low >= literal_real(edge, 0)
+                                 : limits_of(x).high <= literal_real(edge, 0));
+}
+
 /* and, or, min and max. */
 static Value simplify_idempotent(Builder *b, const Inst *inst, Value x, Value y)
 {
     bool is_repeated = x->op == inst->op && (x->in[0] == y || x->in[1] == y);
-    if (x == y || is_repeated || is_identity_of(b->arena, inst->op, y))
+    if (x == y || is_repeated || is_already_clamped(inst->op, x, y) ||
+        is_identity_of(b->arena, inst->op, y))
         return x;
     bool absorbs = inst->op == OP_AND ? is_splat_of(y, 0)
                                       : inst->op == OP_OR && is_identity_of(b->arena, OP_AND, y);

@@ -17,6 +17,13 @@ Value simplify_loop(Rewriter *r, Builder *b, Inst *inst);
 /* Whether the value comes from a product or a window, in that one's layout. */
 bool follows_product(Rewriter *r, Value value);
 
+typedef struct Limits {
+    double low, high;
+} Limits;
+
+/* What the clamps that end a float's computation keep it within, unless it is NaN. */
+Limits limits_of(Value value);
+
 /* Where `to` differs from `from` only in axes of size 1, gives for each axis of `to` its axis in
  * `from`, or NONE for a 1. */
 bool match_axes(Shape from, Shape to, int *axes);

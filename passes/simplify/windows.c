@@ -16,14 +16,6 @@ static bool is_unpadded(Padding padding)
     return dim_is(padding.low, 0) && dim_is(padding.high, 0) && !padding.interior;
 }
 
-static bool is_never_negative(Value x)
-{
-    if (x->op == OP_MIN && value_as_splat(x->in[1]) &&
-        literal_real(value_as_splat(x->in[1]), 0) >= 0)
-        x = x->in[0];
-    return x->op == OP_MAX && is_splat_of(x->in[1], 0);
-}
-
 static bool always_meets_input(Window window, Dim size)
 {
     return window.dilation == 1 && dim_less(window.low, window.size) &&
@@ -42,7 +34,7 @@ static Value absorb_pad(Builder *b, const Inst *inst)
     bool is_neutral = is_identity_of(b->arena, is_conv ? OP_ADD : inst->combine, fill);
     /* Zeros change no maximum that also sees a ReLU's result. */
     bool loses =
-        !is_conv && inst->combine == OP_MAX && is_splat_of(fill, 0) && is_never_negative(x);
+        !is_conv && inst->combine == OP_MAX && is_splat_of(fill, 0) && limits_of(x).low >= 0;
 
     Window windows[MAX_RANK];
     for (int axis = 0; axis < shape.rank; axis++) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Write the micro-benchmarks: one kind of kernel a case, at sizes that real models have.
 
-usage: make_micro.py OUT_DIR [NAME...]      (start it through `with_peers`)
+usage: make_kernels.py OUT_DIR [NAME...]      (start it through `with_peers`)
 """
 
 from collections.abc import Callable
@@ -11,7 +11,6 @@ import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers
-
 from make_models import Model, calibrated, main, normal
 
 

@@ -1,0 +1,131 @@
+#!/usr/bin/env python3
+"""Show that compile time and memory grow linearly, in the number of nodes and in the weights.
+
+Exits 0 where ten times the input costs at most 13 times as much, and the peak memory for a model
+of weights stays within 4 times those plus 200 MB. The graphs are written without TensorFlow.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+FLOAT = 1
+WIDTH = 1024
+
+
+def varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def field(number: int, value: int | str | bytes) -> bytes:
+    if isinstance(value, int):
+        return varint(number << 3) + varint(value)
+    data = value.encode() if isinstance(value, str) else value
+    return varint(number << 3 | 2) + varint(len(data)) + data
+
+
+def shape_proto(shape: tuple[int, ...]) -> bytes:
+    return b"".join(field(2, field(1, size)) for size in shape)
+
+
+def node(name: str, op: str, *inputs: str, **attrs: bytes) -> bytes:
+    """One NodeDef, as a field of a GraphDef."""
+    attrs["T" if inputs else "dtype"] = field(6, FLOAT)
+    fields = [field(1, name), field(2, op), *(field(3, source) for source in inputs)]
+    fields += [field(5, field(1, key) + field(2, value)) for key, value in attrs.items()]
+    return field(1, b"".join(fields))
+
+
+def placeholder(width: int) -> bytes:
+    return node("x0", "Placeholder", shape=field(7, shape_proto((1, width))))
+
+
+def constant(name: str, value: np.ndarray | float) -> bytes:
+    array = np.asarray(value, np.float32)
+    tensor = field(1, FLOAT) + field(2, shape_proto(array.shape)) + field(4, array.tobytes())
+    return node(name, "Const", value=field(8, tensor))
+
+
+def chain(nodes: int) -> Iterator[bytes]:
+    yield placeholder(64)
+    for i in range(nodes // 3):
+        yield constant(f"c{i}", 1 / (i + 2))
+        yield node(f"d{i}", "Sub", f"c{i}", f"x{i}")
+        yield node(f"x{i + 1}", "Abs", f"d{i}")
+
+
+def branches(nodes: int, limit: Callable[[int], float]) -> Iterator[bytes]:
+    yield placeholder(64)
+    for i in range(nodes // 2):
+        yield constant(f"c{i}", limit(i))
+        yield node(f"b{i}", "Maximum", "x0", f"c{i}")
+    yield node("sum", "AddN", *(f"b{i}" for i in range(nodes // 2)), N=field(3, nodes // 2))
+
+
+def layers(megabytes: int) -> Iterator[bytes]:
+    """Dense layers with a scale to fold, so each weight is read, rewritten and packed."""
+    rng = np.random.default_rng(0)
+    yield placeholder(WIDTH)
+    for i in range(megabytes // 5):
+        shape = (WIDTH, 1221) if i % 2 == 0 else (1221, WIDTH)  # 5 MB
+        yield constant(f"w{i}", rng.random(shape, np.float32))
+        yield constant(f"s{i}", rng.random(shape[1], np.float32))
+        yield node(f"p{i}", "MatMul", f"x{i}", f"w{i}")
+        yield node(f"q{i}", "Mul", f"p{i}", f"s{i}")
+        yield node(f"x{i + 1}", "Relu", f"q{i}")
+
+
+GRAPHS: dict[str, tuple[Callable[[int], Iterator[bytes]], int, str]] = {
+    "chain": (chain, 10_000, "nodes"),
+    "wide": (lambda nodes: branches(nodes, lambda i: 1 / (i + 2)), 10_000, "nodes"),
+    "duplicates": (lambda nodes: branches(nodes, lambda i: 0.5), 10_000, "nodes"),
+    "weights": (layers, 50, "MB"),
+}
+
+
+def measure(ingot: str, graph: Iterator[bytes], folder: Path) -> tuple[float, float]:
+    """Returns the processor's seconds, and the peak megabytes."""
+    with open(folder / "graph.pb", "wb") as file:
+        file.writelines(graph)
+    command = [ingot, "compile", str(folder / "graph.pb"), "-o", str(folder / "model.o")]
+    with open(folder / "log", "w") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit(f"ingot failed: {(folder / 'log').read_text()}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ingot", default="build/ingot")
+    parser.add_argument("--only", default="", help="a regular expression on the graphs' names")
+    args = parser.parse_args()
+    print("| graph | size | seconds | ratio | peak MB | ratio |\n" + "|---" * 6 + "|")
+    holds = True
+    for name, (write, size, unit) in GRAPHS.items():
+        if not re.search(args.only, name):
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            short, small = measure(args.ingot, write(size), Path(folder))
+            long, large = measure(args.ingot, write(10 * size), Path(folder))
+        print(
+            f"| {name} | {size:,} to {10 * size:,} {unit} | {short:.2f} to {long:.2f} "
+            f"| {long / short:.1f} | {small:.0f} to {large:.0f} | {large / small:.1f} |",
+            flush=True,
+        )
+        holds &= max(long / short, large / small) <= 13
+        holds &= unit != "MB" or (small <= 4 * size + 200 and large <= 40 * size + 200)
+    print("time and memory grow linearly" if holds else "a limit is exceeded")
+    return int(not holds)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
