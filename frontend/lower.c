@@ -211,7 +211,7 @@ Program *lower_selection(const Selection *selection, const Registry *registry, L
 TensorValue evaluate_initializer(const Lowerer *l, const Edge *edge)
 {
     Diag ignored = {l->arena};
-    Request request = {.config = NEW(l->arena, Config)};
+    Request request = {.registry = l->context.registry, .config = NEW(l->arena, Config)};
     PUSH(l->arena, request.fetches, edge->name);
     const Selection *selection = select_graph(l->selection->model, &request, &ignored);
     if (!selection || selection->feeds.count)

@@ -319,8 +319,9 @@ Selection *select_graph(Model *model, const Request *request, Diag *diag)
 {
     Selection *selection = NEW(diag->arena, Selection);
     selection->model = model;
-    Selector s = {selection, registry_create(op_tables, diag), &model->file.graph, .diag = diag,
-                  .arena = diag->arena};
+    const Registry *registry =
+        request->registry ? request->registry : registry_create(op_tables, diag);
+    Selector s = {selection, registry, &model->file.graph, .diag = diag, .arena = diag->arena};
     if (!s.registry || !choose_signature(&s, request) || !choose_fetches(&s, request) ||
         !choose_binds(&s, request) || !choose_feeds(&s, request) || !choose_bounds(&s, request))
         return NULL;

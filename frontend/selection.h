@@ -8,12 +8,13 @@
 
 /* What the user asked for. A zeroed one leaves every choice to us. */
 typedef struct Request {
-    const Config *config;        /* or NULL */
-    const char *signature;       /* or NULL */
-    ARRAY(const char *) feeds;   /* "NAME[:INDEX][=SHAPE]" */
-    ARRAY(const char *) fetches; /* "NAME[:INDEX]", or "^NAME" for a node's effects alone */
-    ARRAY(const char *) binds;   /* "NAME[:INDEX]=VALUE" */
-    ARRAY(const char *) bounds;  /* --max-dim: "[NODE=]N" */
+    const struct Registry *registry; /* or NULL, to have one built */
+    const Config *config;            /* or NULL */
+    const char *signature;           /* or NULL */
+    ARRAY(const char *) feeds;       /* "NAME[:INDEX][=SHAPE]" */
+    ARRAY(const char *) fetches;     /* "NAME[:INDEX]", or "^NAME" for a node's effects alone */
+    ARRAY(const char *) binds;       /* "NAME[:INDEX]=VALUE" */
+    ARRAY(const char *) bounds;      /* --max-dim: "[NODE=]N" */
 } Request;
 
 typedef struct FeedSize {

@@ -23,13 +23,13 @@ static const Registry *shared_registry(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Diag diag = {.arena = arena_create(NULL)};
-    Request request = {0};
+    Request request = {.registry = shared_registry()};
     PUSH(diag.arena, request.bounds, "64");
     Model *model =
         model_parse((File){"input", {(const char *)data, size}}, (ReadOptions){0}, &diag);
     const Selection *selection = model ? select_graph(model, &request, &diag) : NULL;
     const Program *program =
-        selection ? lower_selection(selection, shared_registry(), NULL, &diag) : NULL;
+        selection ? lower_selection(selection, request.registry, NULL, &diag) : NULL;
     check_outcome(program, &diag);
     if (program && !program_verify(program, &diag)) {
         (void)fprintf(stderr, "invalid IR: %s\n", diag.message);
