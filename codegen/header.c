@@ -127,7 +127,7 @@ static void put_buffers(const Header *h, Role role)
 {
     put(h, "\n#define $_NUM_%sS %d\n", roles[role].constant, h->interface.buffers[role].count);
     for (int i = 0; i < h->interface.buffers[role].count; i++) {
-        const Buffer *buffer = &h->interface.buffers[role].items[i];
+        const PortLayout *buffer = &h->interface.buffers[role].items[i];
         put_comment(h, arena_printf(h->arena, "%s[%d]: '%s', %s %s%s%s", roles[role].field, i,
                                     buffer->port->name, buffer->dtype,
                                     shape_string(h->arena, buffer->shape),

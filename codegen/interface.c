@@ -45,9 +45,9 @@ static const char *claim_identifier(Arena *arena, Map *taken, const char *name)
     }
 }
 
-static Buffer describe_buffer(Arena *arena, const Port *port, Value value, Map *taken)
+static PortLayout describe_buffer(Arena *arena, const Port *port, Value value, Map *taken)
 {
-    Buffer buffer = {
+    PortLayout buffer = {
         .port = port,
         .identifier = claim_identifier(arena, taken, plain_name(arena, port)),
         .dtype = type_name(value->type),

@@ -6,7 +6,7 @@
 
 typedef enum Role { ROLE_INPUT, ROLE_OUTPUT, ROLE_VARIABLE, ROLE_COUNT } Role;
 
-typedef struct Buffer {
+typedef struct PortLayout {
     const Port *port;
     const char *identifier; /* unique within its role, whatever the case */
     const char *dtype;      /* as NumPy names it */
@@ -14,10 +14,10 @@ typedef struct Buffer {
     Shape shape;            /* without the last axis of a complex value */
     bool is_data_dependent; /* then the sizes below are bounds */
     Dim elements, bytes;    /* elements of `c_type` */
-} Buffer;
+} PortLayout;
 
 typedef struct Interface {
-    ARRAY(Buffer) buffers[ROLE_COUNT];
+    ARRAY(PortLayout) buffers[ROLE_COUNT];
     ARRAY(const char *) dim_identifiers;
     /* Whether the workspace is workspace_bytes + max(threads, 1) * thread_bytes, whatever the dims
      * and the CPU. */

@@ -10,7 +10,7 @@ static const char *json_size(Arena *arena, Dim size)
     return dim_is_static(size) ? spelled : quote_json(arena, spelled);
 }
 
-static void write_buffer(Text *text, const Buffer *buffer)
+static void write_buffer(Text *text, const PortLayout *buffer)
 {
     Arena *arena = text->arena;
     const Port *port = buffer->port;

@@ -7,7 +7,7 @@
 
 typedef struct ModelOptions {
     const char *prefix;
-    /* Calls `void PREFIX_probe(int32_t task)` before each task of the plan, and with -1 at the end.
+    /* Calls `void PREFIX_probe(int32_t id)` before each kernel with its id, and with -1 at the end.
      */
     bool with_probes;
 } ModelOptions;

@@ -15,5 +15,13 @@ const Pass ir_passes[] = {
     {"simplify", simplify},
     {"fold", fold_constants},
     {"cse", merge_common_values},
+    {"unspace", remove_spacing, .is_required = true},
+    {"fold", fold_constants},
+    {"winograd", use_winograd},
+    {"widen", widen_convolutions},
+    {"simplify", simplify},
+    {"fold", fold_constants},
+    {"pack", pack_products, .is_required = true},
+    {"cse", merge_common_values},
     {0},
 };

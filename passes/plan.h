@@ -1,12 +1,167 @@
-/* The plan says how a program runs. (Being written; this much is settled.) */
+/* The plan says how a program runs: which values are stored and where, which kernel computes each,
+ * and in what loops. It leaves the IR as it is, so the evaluator can check any plan.
+ *
+ * A kernel stores one value, its root, and computes the unstored values below it on the way. Its
+ * work is a number of steps, each a contiguous piece of the root, and it can be asked for any range
+ * of them. That one mechanism serves threads, which share out the steps, and bands, in which
+ * several kernels take turns so that what passes between them stays in cache. */
 #pragma once
 
+#include "ir/cost.h"
 #include "passes/passes.h"
+
+typedef enum BufferKind {
+    BUFFER_INPUT,
+    BUFFER_OUTPUT,
+    BUFFER_VARIABLE,
+    BUFFER_CONSTANT,
+    BUFFER_WORKSPACE,
+    BUFFER_SCRATCH, /* a moving part of a value, in the running thread's share of the workspace */
+} BufferKind;
+
+typedef struct Buffer {
+    BufferKind kind;
+    int index;      /* among the buffers of its kind */
+    Value constant; /* a constant, or a pack of one */
+    Dim bytes, offset;
+    int first, last; /* the times between which it holds something */
+    int busy_until;  /* the last use of what it holds now */
+} Buffer;
+
+/* A part of the workspace that buffers use in turn. */
+typedef struct Slot {
+    ARRAY(Dim) sizes;  /* it is as large as the largest, in bytes */
+    const Symbol *end; /* where sizes are symbolic: the next slot's offset */
+    Dim offset;
+} Slot;
+
+typedef enum KernelKind {
+    KERNEL_MAP, /* reductions too */
+    KERNEL_PRODUCT,
+    KERNEL_WINDOW, /* pooling and depthwise convolution */
+    KERNEL_TRANSFORM,
+    KERNEL_PACK,
+    KERNEL_SCAN,
+    KERNEL_SCATTER,
+    KERNEL_SORT,
+} KernelKind;
+
+enum { MAX_CUTS = 16 };
+
+/* The root as [outer, middle, inner], with vectors along the last. A step is one outer index; or,
+ * where the inner axis is everything, one round of vectors. */
+typedef struct MapSchedule {
+    Shape loops;
+    bool is_flat;
+    int unroll;
+    int cut_count;
+    int64_t cuts[MAX_CUTS]; /* where a concat or a pad changes source along the inner axis */
+} MapSchedule;
+
+/* A dot or a convolution as [batch, rows, depth] by [batch, depth, groups * columns]. */
+typedef struct ProductShape {
+    Dim batch, rows, depth, columns;
+    int groups;
+} ProductShape;
+
+/* A step is one tile of rows; or, where there is a batch, one matrix. */
+typedef struct ProductSchedule {
+    ProductShape shape;
+    int tile_rows;
+    int64_t block_tiles; /* so many tiles use one panel of weights before the next is read */
+    bool prefetches;
+    Value bias_sum; /* an add of the product and a row, with which its sums begin; or NULL */
+} ProductSchedule;
+
+typedef struct Kernel {
+    int id;
+    KernelKind kind;
+    const char *name;          /* an identifier, as profilers show it */
+    const struct Kernel *code; /* the first kernel that differs only in its buffers */
+    Value root;
+    Value hero;    /* the instruction that shapes the loops, if any; the rest is its epilogue */
+    Values body;   /* all that it computes, operands first */
+    Values inputs; /* the stored values that it reads */
+    ARRAY(const Symbol *) symbols;
+    Cost cost;
+
+    int lanes; /* of the vectors that it computes on, which may span several registers */
+    Dim steps;
+    Dim step_elements; /* of the root; the last step may have fewer. 0 where steps are uneven */
+    Dim panels;        /* a product's groups, or else its panels, can be shared out too */
+    union {
+        MapSchedule map;
+        ProductSchedule product;
+        int tile_pixels; /* of a window kernel */
+    };
+} Kernel;
+
+/* What a kernel's steps read of one input, which is seen as images of rows. Step t makes rows from
+ * t * step_size / row_size on; row r of an image reads `window` rows from r * stride - low. */
+typedef struct Footprint {
+    int64_t step_size, row_size;
+    int64_t rows_out, rows_in, row_elements;
+    int64_t stride, low, window;
+} Footprint;
+
+typedef struct Span {
+    Dim begin, end;
+} Span;
+
+/* The elements of the input that these steps read. */
+Span footprint_span(const Footprint *footprint, Span steps);
+
+typedef struct Reader {
+    int stage;
+    Footprint footprint;
+} Reader;
+
+/* A kernel's place in a band. All but the last write scratch, which later stages read. */
+typedef struct Stage {
+    Kernel *kernel;
+    ARRAY(Reader) readers;
+} Stage;
+
+typedef enum TaskKind {
+    TASK_KERNELS,
+    TASK_COPY,
+    TASK_CHECK,
+    TASK_SIZE,
+    TASK_WHILE,
+    TASK_CASE,
+} TaskKind;
+
+typedef struct Task Task;
+typedef ARRAY(Task *) Tasks;
+
+struct Task {
+    TaskKind kind;
+    int begin, end; /* times, which number the tasks in order */
+
+    ARRAY(Stage) stages;
+    int64_t band_steps; /* of the last stage, where there are several */
+    Dim most_parts;     /* the threads that the work can keep busy */
+    bool splits_panels_first;
+
+    Inst *inst;    /* a check, size, while or case */
+    Tasks *bodies; /* one for each of its regions */
+    Buffer *go;    /* a while's flag */
+
+    Buffer *from, *to;
+    Dim bytes;
+};
 
 typedef struct Plan {
     Program *program;
     const Target *target;
-    /* The workspace takes workspace_bytes + max(threads, 1) * thread_bytes. */
+    Values prologue; /* the checks and sizes that need only the caller's dims */
+    Tasks tasks;
+    ARRAY(Kernel *) kernels;
+
+    bool *is_stored;  /* by instruction id */
+    Buffer **buffers; /* by instruction id; see plan_buffer */
+    ARRAY(Slot *) slots;
+    /* The workspace is workspace_bytes + max(threads, 1) * thread_bytes. */
     Dim workspace_bytes, thread_bytes;
 } Plan;
 
@@ -17,3 +172,15 @@ typedef struct PlanOptions {
 /* Needs a program that went through ir_passes. */
 Plan *plan_create(Program *program, const Target *target, PlanOptions options);
 void plan_print(Text *text, const Plan *plan);
+
+/* Where a stored value, or a reshape of one, lives. */
+Buffer *plan_buffer(const Plan *plan, Value value);
+/* The workspace of a run on one thread, at assumed sizes. */
+int64_t plan_workspace_estimate(const Plan *plan, Assumed sizes);
+/* A kernel's cost at assumed sizes: what it computes, and the bytes of its inputs and its root. */
+Cost kernel_cost(const Kernel *kernel, const Target *target, Assumed sizes);
+
+/* A scalar constant, which code holds in place. */
+bool is_immediate(Value value);
+/* A convolution with one input and one output channel in each of several groups. */
+bool is_depthwise(Value value);

@@ -31,7 +31,7 @@ static bool is_written(const Class *c, int variable)
 }
 
 /* Empty for a feed or a fetch that the config leaves unnamed. */
-static const char *name_of(const Buffer *buffer, Role role)
+static const char *name_of(const PortLayout *buffer, Role role)
 {
     if (buffer->port->alias)
         return buffer->port->alias;
@@ -82,7 +82,8 @@ static const char *offset_formula(Arena *arena, Shape shape)
 }
 
 /* `index` counts among the arguments, or for a fetch among the results. */
-static void put_accessors(Class *c, const char *stem, const Buffer *buffer, Role role, int index)
+static void put_accessors(Class *c, const char *stem, const PortLayout *buffer, Role role,
+                          int index)
 {
     claim_methods(c, stem);
     Text *text = c->text;
@@ -125,7 +126,7 @@ static void put_all_accessors(Class *c)
         int count = is_variable ? c->options.variable_count : c->interface.buffers[role].count;
         int first = is_variable ? c->interface.buffers[ROLE_INPUT].count : 0;
         for (int i = 0; i < count; i++) {
-            const Buffer *buffer = &c->interface.buffers[role].items[i];
+            const PortLayout *buffer = &c->interface.buffers[role].items[i];
             const char *name = name_of(buffer, role);
             if (!is_variable)
                 put_accessors(c, arena_printf(c->arena, "%s%d", stems[role], i), buffer, role, i);
@@ -146,7 +147,7 @@ static void put_static_data(const Class *c)
     static const Role order[ROLE_COUNT] = {ROLE_INPUT, ROLE_VARIABLE, ROLE_OUTPUT};
     for (int k = 0; k < ROLE_COUNT; k++) {
         for (int i = 0; i < c->interface.buffers[order[k]].count; i++) {
-            const Buffer *buffer = &c->interface.buffers[order[k]].items[i];
+            const PortLayout *buffer = &c->interface.buffers[order[k]].items[i];
             text_printf(text, "            {%s, %lld, %s},\n",
                         quote_c(c->arena, name_of(buffer, order[k])),
                         (long long)buffer->bytes.constant,

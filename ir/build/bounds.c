@@ -149,7 +149,7 @@ static Interval of_any(Search *search, const Value *values, int count)
 
 static Interval of_counter(Search *search, Value x)
 {
-    Value trips = recall(search->b, FACT_TRIPS, DIM(x->id), 0);
+    Value trips = recall_built(search->b, FACT_TRIPS, DIM(x->id), 0);
     if (!trips)
         return (Interval){0};
     return (Interval){at(DIM(0)), of_both(dim_sub, interval_of(search, trips).high, at(DIM(1)))};

@@ -6,7 +6,7 @@ typedef struct FactKey {
     Dim subject;
 } FactKey;
 
-void remember(Builder *b, FactKind kind, Dim subject, int64_t element, Inst *inst)
+void remember_built(Builder *b, FactKind kind, Dim subject, int64_t element, Inst *inst)
 {
     FactKey key = {kind, element, subject};
     *map_slot(b->arena, b->facts, &key, sizeof key) = inst;
@@ -27,7 +27,7 @@ static bool comes_before(const Inst *inst, const Inst *position)
     return false;
 }
 
-Inst *recall(const Builder *b, FactKind kind, Dim subject, int64_t element)
+Inst *recall_built(const Builder *b, FactKind kind, Dim subject, int64_t element)
 {
     FactKey key = {kind, element, subject};
     Inst *inst = map_get(b->facts, &key, sizeof key);
@@ -49,7 +49,7 @@ bool is_proved(Dim condition)
 
 bool is_established(const Builder *b, Dim condition)
 {
-    return is_proved(condition) || recall(b, FACT_CONDITION, condition, 0);
+    return is_proved(condition) || recall_built(b, FACT_CONDITION, condition, 0);
 }
 
 static Inst *build_check(Builder *b, Value condition, const char *what)
@@ -76,7 +76,7 @@ bool require(Builder *b, Dim condition, const char *format, ...)
         return false;
     }
     Value holds = build_dims(b, TYPE_BOOL, SCALAR, &condition);
-    remember(b, FACT_CONDITION, condition, 0, build_check(b, holds, text_string(&what)));
+    remember_built(b, FACT_CONDITION, condition, 0, build_check(b, holds, text_string(&what)));
     return is_possible;
 }
 
@@ -124,7 +124,7 @@ Dim ir_require_equal(Builder *b, Dim x, Dim y, const char *what)
 void ir_check(Builder *b, Value condition, const char *what)
 {
     if (!accept_class(b, "a check", condition, CLASS_BOOL) ||
-        recall(b, FACT_CHECKED, DIM(condition->id), 0))
+        recall_built(b, FACT_CHECKED, DIM(condition->id), 0))
         return;
     Value all = ir_reduce_away(b, OP_AND, condition, ALL_AXES(rank_of(condition)));
     if (ir_failed(b))
@@ -133,5 +133,5 @@ void ir_check(Builder *b, Value condition, const char *what)
     if (!known->source)
         ir_require(b, known->dim, what);
     else
-        remember(b, FACT_CHECKED, DIM(condition->id), 0, build_check(b, all, what));
+        remember_built(b, FACT_CHECKED, DIM(condition->id), 0, build_check(b, all, what));
 }

@@ -116,7 +116,7 @@ Loop ir_for_begin(Builder *b, Value trips, Value *state, int count)
     Loop loop = begin_loop(b, ir_lt(b, zero, limit), state, count, zero);
     loop.limit = limit;
     if (!ir_failed(b))
-        remember(b, FACT_TRIPS, DIM(loop.index->id), 0, limit);
+        remember_built(b, FACT_TRIPS, DIM(loop.index->id), 0, limit);
     return loop;
 }
 

@@ -46,9 +46,9 @@ bool is_established(const Builder *b, Dim condition);
 typedef enum FactKind { FACT_CONDITION, FACT_CHECKED, FACT_SIZE, FACT_TRIPS } FactKind;
 
 /* `subject` is whatever the kind needs: a condition, or an instruction's id and an element. */
-void remember(Builder *b, FactKind kind, Dim subject, int64_t element, Inst *inst);
+void remember_built(Builder *b, FactKind kind, Dim subject, int64_t element, Inst *inst);
 /* NULL unless the instruction is still in the program, and comes before the builder's position. */
-Inst *recall(const Builder *b, FactKind kind, Dim subject, int64_t element);
+Inst *recall_built(const Builder *b, FactKind kind, Dim subject, int64_t element);
 
 /* movement.c. For shapes already checked to be compatible. */
 Value broadcast_unchecked(Builder *b, Value x, Shape shape);

@@ -90,7 +90,7 @@ Dim ir_size(Builder *b, Value x, Dim bound)
     bool is_early = ir_is_known_at_shape_time(x);
     bound = is_early ? DIM(DIM_SYMBOL_LIMIT) : dim_clamp(bound, DIM(0), DIM(DIM_SYMBOL_LIMIT));
     Element origin = *trace_elements(b, x);
-    Inst *earlier = recall(b, FACT_SIZE, DIM(origin.source->id), origin.at);
+    Inst *earlier = recall_built(b, FACT_SIZE, DIM(origin.source->id), origin.at);
     if (earlier && !(is_early && b->region->owner))
         return earlier->symbol->dim;
 
@@ -105,6 +105,6 @@ Dim ir_size(Builder *b, Value x, Dim bound)
         symbol = define_symbol(b, x, SYMBOL_DATA, min_int(dim_high(bound), DIM_SYMBOL_LIMIT));
         symbol->bound = dim_bound(bound);
     }
-    remember(b, FACT_SIZE, DIM(origin.source->id), origin.at, symbol->definition);
+    remember_built(b, FACT_SIZE, DIM(origin.source->id), origin.at, symbol->definition);
     return symbol->dim;
 }

@@ -1,0 +1,102 @@
+/* The calling convention of kernels, and what several of them share. */
+#include "codegen/frame.h"
+#include "codegen/kernels/kernels.h"
+
+enum { RANGE_ARGUMENTS = 4 };
+
+static Span bind_span(Emitter *e, unsigned first, Dim count)
+{
+    if (dim_is(count, 1))
+        return (Span){DIM(0), DIM(1)};
+    Dim begin = dim_between(e, LLVMGetParam(e->function, first), DIM(0), dim_sub(count, DIM(1)));
+    return (Span){begin, dim_between(e, LLVMGetParam(e->function, first + 1), DIM(1), count)};
+}
+
+static void emit_loops(Emitter *e, const Kernel *kernel, Span steps, Span panels)
+{
+    switch (kernel->kind) {
+    case KERNEL_MAP:
+        emit_map(e, kernel, steps);
+        break;
+    case KERNEL_PRODUCT:
+        emit_product(e, kernel, steps, panels);
+        break;
+    case KERNEL_WINDOW:
+        emit_window(e, kernel, steps);
+        break;
+    case KERNEL_TRANSFORM:
+        emit_transform(e, kernel, steps);
+        break;
+    case KERNEL_PACK:
+        emit_pack(e, kernel, steps);
+        break;
+    case KERNEL_SCAN:
+        emit_scan(e, kernel, steps);
+        break;
+    case KERNEL_SCATTER:
+        emit_scatter(e, kernel);
+        break;
+    case KERNEL_SORT:
+        emit_sort(e, kernel, steps);
+        break;
+    }
+}
+
+static Reg define_kernel(Emitter *e, const Kernel *kernel, const Reg *arguments, int count)
+{
+    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count);
+    for (int i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(arguments[i]);
+    Suspended outer = function_begin(e, kernel->name, NULL, types, count);
+    unsigned next = 0;
+    for (int i = 0; i <= kernel->inputs.count; i++) {
+        bind_pointer(e, i ? kernel->inputs.items[i - 1] : kernel->root,
+                     LLVMGetParam(e->function, next));
+        add_attribute(e, e->function, ++next, "noalias");
+    }
+    EACH (symbol, kernel->symbols)
+        bind_symbol(e, *symbol, LLVMGetParam(e->function, next++));
+    Span steps = bind_span(e, next, kernel->steps), panels = bind_span(e, next + 2, kernel->panels);
+
+    e->kernel = kernel;
+    emit_loops(e, kernel, steps, panels);
+    e->kernel = NULL;
+    return function_end(e, outer, NULL);
+}
+
+void call_kernel(Emitter *e, const Kernel *kernel, const Reg *pointers, Span steps, Span panels)
+{
+    Reg *arguments = NEW_ARRAY(e->arena, Reg,
+                               1 + kernel->inputs.count + kernel->symbols.count + RANGE_ARGUMENTS);
+    int count = 0;
+    for (; count <= kernel->inputs.count; count++)
+        arguments[count] = pointers[count];
+    EACH (symbol, kernel->symbols)
+        arguments[count++] = dim_value(e, (*symbol)->dim, e->size);
+    const Dim ranges[RANGE_ARGUMENTS] = {steps.begin, steps.end, panels.begin, panels.end};
+    for (int i = 0; i < RANGE_ARGUMENTS; i++)
+        arguments[count++] = dim_value(e, ranges[i], e->size);
+
+    Key key = {kernel->code};
+    Reg function = recall(e, key);
+    if (!function)
+        function = remember_in_module(e, key, define_kernel(e, kernel->code, arguments, count));
+    Reg has_steps = below(e, steps.begin, steps.end);
+    IF (e, both(e, has_steps, below(e, panels.begin, panels.end)))
+        call(e, function, arguments, count);
+}
+
+Dim window_position(Window window, Dim output, Dim tap)
+{
+    Dim start = dim_sub(dim_mul(output, DIM(window.stride)), window.low);
+    return dim_add(start, dim_mul(tap, DIM(window.dilation)));
+}
+
+Reg row_or_zeros(Emitter *e, Reg is_inside, Value value, Shape index, Dim length)
+{
+    Place place = place_of(e, value, index);
+    Reg row = address_at(e, place.base, value->type, place.offset);
+    if (is_true(is_inside))
+        return row;
+    return choose(e, is_inside, row, zeros(e, length.constant * type_bytes(value->type)));
+}

@@ -1,0 +1,29 @@
+/* Each kernel is a function of its root's and its inputs' pointers, its symbols, and the steps and
+ * panels that it is asked for. Neither range is empty, and nor is the root. */
+#pragma once
+
+#include "codegen/arithmetic.h"
+#include "codegen/dims.h"
+#include "codegen/element.h"
+#include "codegen/memory.h"
+#include "codegen/tiles.h"
+#include "codegen/vectors.h"
+#include "ir/builder.h"
+#include "ir/index.h"
+
+/* Emits the kernel's function on first use. `pointers` has the root's, then the inputs'. */
+void call_kernel(Emitter *e, const Kernel *kernel, const Reg *pointers, Span steps, Span panels);
+
+void emit_map(Emitter *e, const Kernel *kernel, Span steps);
+void emit_product(Emitter *e, const Kernel *kernel, Span steps, Span panels);
+void emit_window(Emitter *e, const Kernel *kernel, Span steps);
+void emit_transform(Emitter *e, const Kernel *kernel, Span steps);
+void emit_pack(Emitter *e, const Kernel *kernel, Span steps);
+void emit_scan(Emitter *e, const Kernel *kernel, Span steps);
+void emit_scatter(Emitter *e, const Kernel *kernel);
+void emit_sort(Emitter *e, const Kernel *kernel, Span steps);
+
+/* The position that a window's tap reads for an output position. */
+Dim window_position(Window window, Dim output, Dim tap);
+/* The address of `length` contiguous elements of a stored value, or of as many zeros. */
+Reg row_or_zeros(Emitter *e, Reg is_inside, Value value, Shape index, Dim length);

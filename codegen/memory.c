@@ -1,0 +1,180 @@
+#include "codegen/memory.h"
+
+#include "base/integer.h"
+#include "codegen/dims.h"
+#include "codegen/vectors.h"
+
+static Reg step(Emitter *e, Reg base, Type type, Reg offset)
+{
+    return LLVMIsNull(offset)
+               ? base
+               : LLVMBuildGEP2(e->builder, memory_type(e, type), base, &offset, 1, "");
+}
+
+/* The constant comes last, so that neighbouring accesses share one register. */
+Reg address_at(Emitter *e, Reg base, Type type, Dim offset)
+{
+    Reg moving = step(e, base, type, dim_value(e, (Dim){0, offset.terms}, e->size));
+    return step(e, moving, type, dim_value(e, DIM(offset.constant), e->size));
+}
+
+static Reg alignment_of(Emitter *e, Type type)
+{
+    return LLVMConstInt(e->i32, (uint64_t)type_bytes(type), false);
+}
+
+/* The mask for `count` contiguous lanes, or NULL where a plain access is right. Where masks are
+ * free, an odd width is one access instead of several. */
+static Reg access_mask(Emitter *e, Type type, int count, Reg mask)
+{
+    int padded = (int)power_of_two_at_least(count);
+    bool is_odd = padded != count && count % target_lanes(e->target, type_bytes(type));
+    if (!mask && !(is_odd && e->target->has_masks))
+        return NULL;
+    return pad_lanes(e, mask ? mask : splat(e, truth(e, true), count), padded, truth(e, false));
+}
+
+static Reg load_run(Emitter *e, Reg address, Type type, int count, Reg mask)
+{
+    mask = access_mask(e, type, count, mask);
+    LLVMTypeRef vector = with_lanes(memory_type(e, type), mask ? lanes_of(mask) : count);
+    if (!mask) {
+        Reg loaded = LLVMBuildLoad2(e->builder, vector, address, "");
+        LLVMSetAlignment(loaded, (unsigned)type_bytes(type));
+        return loaded;
+    }
+    LLVMTypeRef types[] = {vector, e->pointer};
+    Reg arguments[] = {address, alignment_of(e, type), mask, LLVMConstNull(vector)};
+    return lane_range(e, call_intrinsic(e, "llvm.masked.load", types, 2, arguments, 4), 0, count);
+}
+
+static Reg active_lanes(Emitter *e)
+{
+    return e->lanes.mask ? e->lanes.mask : splat(e, truth(e, true), e->lanes.count);
+}
+
+static Reg lane_addresses(Emitter *e, Reg address, Type type, Dim varying)
+{
+    Reg offsets = dim_value(e, varying, e->size == e->i32 ? e->i32 : type_for_dim(e, varying));
+    return LLVMBuildGEP2(e->builder, memory_type(e, type), address, &offsets, 1, "");
+}
+
+static Reg gather(Emitter *e, Reg address, Type type, Dim varying)
+{
+    Reg addresses = lane_addresses(e, address, type, varying);
+    LLVMTypeRef types[] = {with_lanes(memory_type(e, type), e->lanes.count), LLVMTypeOf(addresses)};
+    Reg arguments[] = {addresses, alignment_of(e, type), active_lanes(e), LLVMConstNull(types[0])};
+    return call_intrinsic(e, "llvm.masked.gather", types, 2, arguments, 4);
+}
+
+/* One load that covers all the lanes, or a load for each contiguous run of them. */
+static Reg load_pattern(Emitter *e, Reg address, Type type, Dim varying)
+{
+    enum { MOST_SPREAD = 4, SHORTEST_RUN = 3 };
+    int count = e->lanes.count, runs = 1;
+    int64_t offsets[MAX_LANES] = {0}, least = INT64_MAX, most = INT64_MIN;
+    for (int i = 0; i < count; i++) {
+        offsets[i] = dim_substitute(varying, dim_as_symbol(e->lanes.index), DIM(i)).constant;
+        least = min_int(least, offsets[i]);
+        most = max_int(most, offsets[i]);
+        runs += i && offsets[i] != offsets[i - 1] + 1;
+    }
+    if (most - least < min_int((int64_t)MOST_SPREAD * count, MAX_LANES)) {
+        int picks[MAX_LANES];
+        for (int i = 0; i < count; i++)
+            picks[i] = (int)(offsets[i] - least);
+        Reg first = address_at(e, address, type, DIM(least));
+        return shuffle(e, load_run(e, first, type, (int)(most - least + 1), NULL), NULL, picks,
+                       count);
+    }
+    if (runs * SHORTEST_RUN > count)
+        return gather(e, address, type, varying);
+    Reg joined = NULL;
+    for (int begin = 0, end = 1; begin < count; begin = end++) {
+        while (end < count && offsets[end] == offsets[end - 1] + 1)
+            end++;
+        Reg run =
+            load_run(e, address_at(e, address, type, DIM(offsets[begin])), type, end - begin, NULL);
+        joined = joined ? join_lanes(e, joined, run) : run;
+    }
+    return joined;
+}
+
+/* A stride known only at run time, as where two symbols broadcast, is most often 1. */
+static Reg load_strided(Emitter *e, Reg address, Type type, Dim varying, Dim stride)
+{
+    Reg is_one = within(e, dim_sub(stride, DIM(1)), DIM(1));
+    Reg loaded = variable(e, LLVMConstNull(with_lanes(memory_type(e, type), e->lanes.count)));
+    IF (e, is_one)
+        set(e, loaded, load_run(e, address, type, e->lanes.count, e->lanes.mask));
+    IF (e, negated(e, is_one))
+        set(e, loaded, gather(e, address, type, varying));
+    return get(e, loaded);
+}
+
+static Reg load_lanes(Emitter *e, Reg address, Type type, Dim varying)
+{
+    if (dim_is(varying, 0))
+        return load_run(e, address, type, 1, NULL);
+    if (dim_equal(varying, e->lanes.index))
+        return load_run(e, address, type, e->lanes.count, e->lanes.mask);
+    const Symbol *lane = dim_as_symbol(e->lanes.index);
+    if (dim_symbols(varying).count == 1 && dim_mentions(varying, lane) && !e->lanes.mask)
+        return load_pattern(e, address, type, varying);
+    Dim stride;
+    if (dim_divide_exactly(varying, lane->dim, &stride) && dim_is(varying_part(e, stride), 0))
+        return load_strided(e, address, type, varying, stride);
+    return gather(e, address, type, varying);
+}
+
+Reg load_at(Emitter *e, Reg base, Type type, Dim offset)
+{
+    Dim varying = varying_part(e, offset);
+    Reg loaded = load_lanes(e, address_at(e, base, type, dim_sub(offset, varying)), type, varying);
+    if (type == TYPE_BOOL)
+        return LLVMBuildICmp(e->builder, LLVMIntNE, loaded, int_like(e, loaded, 0), "");
+    return loaded;
+}
+
+void store_at(Emitter *e, Reg base, Type type, Dim offset, Reg value)
+{
+    int count = e->lanes.count;
+    Dim varying = varying_part(e, offset);
+    Reg address = address_at(e, base, type, dim_sub(offset, varying));
+    value = splat(e, value, count);
+    if (type == TYPE_BOOL)
+        value = LLVMBuildZExt(e->builder, value, with_lanes(e->i8, count), "");
+
+    const char *intrinsic = "llvm.masked.store";
+    Reg mask = access_mask(e, type, count, e->lanes.mask);
+    if (!dim_equal(varying, e->lanes.index)) {
+        intrinsic = "llvm.masked.scatter";
+        mask = active_lanes(e);
+        address = splat(e, lane_addresses(e, address, type, varying), count);
+    } else if (mask) {
+        value = pad_lanes(e, value, lanes_of(mask), LLVMGetPoison(memory_type(e, type)));
+    } else {
+        LLVMSetAlignment(LLVMBuildStore(e->builder, value, address), (unsigned)type_bytes(type));
+        return;
+    }
+    LLVMTypeRef types[] = {LLVMTypeOf(value), LLVMTypeOf(address)};
+    Reg arguments[] = {value, address, alignment_of(e, type), mask};
+    call_intrinsic(e, intrinsic, types, 2, arguments, 4);
+}
+
+void prefetch(Emitter *e, Reg address)
+{
+    enum { FOR_READING = 0, SECOND_LEVEL = 2, DATA_CACHE = 1 };
+    Reg arguments[] = {address, LLVMConstInt(e->i32, FOR_READING, false),
+                       LLVMConstInt(e->i32, SECOND_LEVEL, false),
+                       LLVMConstInt(e->i32, DATA_CACHE, false)};
+    call_intrinsic(e, "llvm.prefetch", &e->pointer, 1, arguments, 4);
+}
+
+void copy_bytes(Emitter *e, Reg to, Reg from, Dim bytes, bool may_overlap)
+{
+    IF (e, below(e, DIM(0), bytes)) {
+        Reg size = dim_value(e, bytes, e->size);
+        (may_overlap ? LLVMBuildMemMove : LLVMBuildMemCpy)(e->builder, to, 1, from, 1, size);
+    }
+}

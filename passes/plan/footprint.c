@@ -1,0 +1,154 @@
+/* Finds which part of an input a range of a kernel's steps reads. */
+#include "base/integer.h"
+#include "ir/builder.h"
+#include "ir/index.h"
+#include "passes/plan/planner.h"
+
+/* The first input row at or after `tap` of the window of output row `row`. */
+static Dim input_row(const Footprint *f, Dim row, int64_t tap)
+{
+    Dim image = dim_div(row, DIM(f->rows_out));
+    Dim within = dim_sub(row, dim_mul(image, DIM(f->rows_out)));
+    Dim position = dim_add(dim_mul(within, DIM(f->stride)), DIM(tap - f->low));
+    return dim_add(dim_mul(image, DIM(f->rows_in)), dim_clamp(position, DIM(0), DIM(f->rows_in)));
+}
+
+Span footprint_span(const Footprint *f, Span steps)
+{
+    Dim first = dim_div(dim_mul(steps.begin, DIM(f->step_size)), DIM(f->row_size));
+    Dim last = dim_div(dim_sub(dim_mul(steps.end, DIM(f->step_size)), DIM(1)), DIM(f->row_size));
+    Dim begin = dim_mul(input_row(f, first, 0), DIM(f->row_elements));
+    return (Span){begin, dim_mul(input_row(f, last, f->window), DIM(f->row_elements))};
+}
+
+/* Each `row_size` of the kernel's work reads the next `row_elements`. */
+static Footprint in_step(int64_t step_size, int64_t row_size, int64_t row_elements)
+{
+    return (Footprint){step_size, row_size, 1, 1, row_elements, .stride = 1, .window = 1};
+}
+
+static bool is_static_after_batch(Value value)
+{
+    return shape_is_static(shape_range(value->shape, 1, MAX_RANK));
+}
+
+static int64_t count_from(Value value, int axis)
+{
+    return shape_count(shape_range(value->shape, axis, MAX_RANK)).constant;
+}
+
+static bool window_footprint(const Kernel *kernel, Footprint *f)
+{
+    Value hero = kernel->hero, image = hero->in[0];
+    if (rank_of(hero) < 3 || !dim_is_static(hero->windows[0].low) ||
+        !dim_is_static(hero->windows[0].size))
+        return false;
+    Window window = hero->windows[0];
+    *f = (Footprint){kernel->step_elements.constant,
+                     count_from(hero, 2),
+                     dim_of(hero, 1).constant,
+                     dim_of(image, 1).constant,
+                     count_from(image, 2),
+                     window.stride,
+                     window.low.constant,
+                     (window.size.constant - 1) * window.dilation + 1};
+    return true;
+}
+
+static bool transform_footprint(Value hero, Footprint *f)
+{
+    const Transform *transform = hero->transform;
+    Value source = hero->in[0];
+    *f = in_step(1, 1, count_from(source, 2));
+    if (transform->into_tiles)
+        *f = (Footprint){1,
+                         1,
+                         dim_of(hero, 1).constant,
+                         dim_of(source, 1).constant,
+                         count_from(source, 2),
+                         transform->step,
+                         transform->top.constant,
+                         transform->matrix->shape.dims[1].constant};
+    return dim_is_static(transform->top);
+}
+
+static bool operand_footprint(const Kernel *kernel, int operand, Footprint *f)
+{
+    Value hero = kernel->hero, source = hero->in[operand];
+    if (!is_static_after_batch(hero) || !is_static_after_batch(source))
+        return false;
+    if (hero->op == OP_TILE_TRANSFORM)
+        return transform_footprint(hero, f);
+    if (hero->op != OP_DOT)
+        return operand == 0 && window_footprint(kernel, f);
+    if (!dim_is(kernel->product.shape.batch, 1)) {
+        Dim stored = source->op == OP_PACK ? packed_count(source) : shape_count(source->shape);
+        Dim matrix;
+        bool divides = dim_divide_exactly(stored, kernel->steps, &matrix);
+        *f = in_step(1, 1, matrix.constant);
+        return divides && dim_is_static(matrix);
+    }
+    *f = in_step(kernel->product.tile_rows, 1, dim_of(source, -1).constant);
+    return operand == 0;
+}
+
+/* Whether every `steps` steps read the next equal piece of the input. */
+static bool piece_footprint(const Kernel *kernel, Access access, Dim step, Footprint *f)
+{
+    enum { MAX_STEPS_A_PIECE = 4 };
+    for (int64_t steps = 1; steps <= MAX_STEPS_A_PIECE; steps++) {
+        Dim scaled = dim_mul(shape_count(access.source->shape), DIM(steps)), piece;
+        if (dim_divide_exactly(scaled, kernel->steps, &piece) && dim_is_static(piece) &&
+            piece.constant > 0 &&
+            dim_equal(dim_div(access.offset, piece), dim_div(step, DIM(steps)))) {
+            *f = in_step(1, steps, piece.constant);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool add_elementwise_readers(const Plan *plan, const Kernel *kernel, Value input,
+                                    Reader reader, Stage *source)
+{
+    DimPool *pool = plan->program->pool;
+    bool is_even = dim_is_static(kernel->step_elements) && kernel->step_elements.constant > 0;
+    Dim step_elements = is_even ? kernel->step_elements : DIM(1);
+    Dim steps = is_even ? kernel->steps : shape_count(kernel->root->shape);
+    Shape loops = SHAPE(steps, step_elements), at = index_symbols(pool, loops);
+    Dim offset = index_offset(at, loops);
+    Accesses accesses = trace_accesses(plan, kernel, index_unflatten(offset, kernel->root->shape));
+    EACH (access, accesses) {
+        if (access->source != input)
+            continue;
+        reader.footprint = in_step(step_elements.constant, 1, 1);
+        if (!is_even || (!dim_equal(access->offset, offset) &&
+                         !piece_footprint(kernel, *access, at.dims[0], &reader.footprint)))
+            return false;
+        PUSH(plan->program->arena, source->readers, reader);
+    }
+    return true;
+}
+
+static bool reads_through_views(const Plan *plan, Value operand, Value input)
+{
+    while (is_view(operand) && !plan->is_stored[operand->id])
+        operand = operand->in[0];
+    return operand == input;
+}
+
+bool find_footprints(const Plan *plan, const Kernel *kernel, Value input, int stage, Stage *source)
+{
+    Reader reader = {stage};
+    if (kernel->kind > KERNEL_TRANSFORM)
+        return false;
+    for (int i = 0; kernel->kind != KERNEL_MAP && i < kernel->hero->in_count; i++) {
+        Value operand = kernel->hero->in[i];
+        if (!reads_through_views(plan, operand, input))
+            continue;
+        if (without_reshapes(operand) != input || !operand_footprint(kernel, i, &reader.footprint))
+            return false;
+        PUSH(plan->program->arena, source->readers, reader);
+    }
+    return add_elementwise_readers(plan, kernel, input, reader, source);
+}

@@ -1,0 +1,212 @@
+/* Chooses the values that are stored; every other one is computed inside the kernel that reads it.
+ * A value is fused only where that computes each of its elements once: all its uses lie in one
+ * kernel and ask for the same index. Views and generated values cost nothing, and are repeated
+ * freely. One sweep from users to operands decides everything. */
+#include "base/integer.h"
+#include "ir/builder.h"
+#include "ir/index.h"
+#include "passes/plan/planner.h"
+
+/* These keep recursion shallow and kernels small, whatever the graph. */
+enum { MAX_DEPTH = 48, MAX_FUSED = 200, MAX_FUSED_PARTS = 8 };
+
+/* The path of an index that is the root's own, up to reshapes. */
+enum { ROOT_PATH = 0 };
+
+typedef struct Use {
+    Value root; /* NULL while unused */
+    int path, depth;
+    bool is_repeated;
+} Use;
+
+typedef struct Fuser {
+    Plan *plan;
+    bool may_fuse;
+    Use *uses;
+    int *fused_counts;
+    Value *heroes;
+    int path_count;
+} Fuser;
+
+static void store(Fuser *f, Value value)
+{
+    f->plan->is_stored[without_reshapes(value)->id] = true;
+}
+
+static void add_use(Fuser *f, Value value, Use use)
+{
+    Use *known = &f->uses[value->id];
+    use.depth++;
+    if (known->root) {
+        use.is_repeated |= known->is_repeated || known->root != use.root || known->path != use.path;
+        use.depth = (int)max_int(use.depth, known->depth);
+    }
+    *known = use;
+}
+
+static Use on_new_path(Fuser *f, Use use)
+{
+    use.path = ++f->path_count;
+    return use;
+}
+
+static Use repeated(Use use)
+{
+    use.is_repeated = true;
+    return use;
+}
+
+static bool is_walkable(Dim offset, const Symbol *position, bool needs_contiguous)
+{
+    Dim stride = DIM(1);
+    return !position ||
+           (index_stride(offset, position, &stride) && (!needs_contiguous || dim_is(stride, 1)));
+}
+
+/* Products and windows walk their input's last axis with a pointer, so the views between them and
+ * memory must keep that axis evenly spaced, or contiguous. Otherwise it is copied. Each view is
+ * tested, because another user may yet have it stored. */
+static void use_in_rows(Fuser *f, Value value, Use use, bool needs_contiguous)
+{
+    Shape index = index_symbols(f->plan->program->pool, value->shape);
+    const Symbol *position = dim_as_symbol(index.dims[index.rank - 1]);
+    Value base = value;
+    for (int depth = 0; is_view(base) && !f->plan->is_stored[base->id]; depth++) {
+        index = index_through_view(base, index);
+        base = base->in[0];
+        if (depth == MAX_DEPTH ||
+            !is_walkable(index_offset(index, base->shape), position, needs_contiguous)) {
+            base = value;
+            break;
+        }
+    }
+    store(f, base);
+    add_use(f, value, repeated(use));
+}
+
+/* Reading a transposed operand in place wastes cache lines, once for each panel of columns. */
+static bool is_worth_copying(Value dot)
+{
+    enum { FEW_COLUMNS = 64 };
+    return dim_estimate(dim_of(dot, -1), FEW_COLUMNS + 1) > FEW_COLUMNS;
+}
+
+static void use_operands(Fuser *f, Inst *inst, Use use)
+{
+    int rest = 0;
+    switch (inst->op) {
+    case OP_DOT:
+    case OP_CONV:
+    case OP_WINDOW:
+    case OP_TILE_TRANSFORM:
+        use_in_rows(f, inst->in[rest++], use, inst->op != OP_DOT || is_worth_copying(inst));
+        use = repeated(use);
+        break;
+    case OP_SCATTER:
+    case OP_ARGSORT:
+        store(f, inst->in[rest++]);
+        use = on_new_path(f, use);
+        break;
+    case OP_GATHER:
+        add_use(f, inst->in[rest++], repeated(use));
+        break;
+    case OP_PAD:
+    case OP_CONCAT:
+        for (; rest < inst->in_count; rest++) {
+            Use part = on_new_path(f, use);
+            add_use(f, inst->in[rest], inst->op == OP_PAD && rest ? repeated(part) : part);
+        }
+        break;
+    case OP_BROADCAST:
+        use = repeated(use);
+        break;
+    default:
+        if (!opcode_is_elementwise(inst->op) && inst->op != OP_RESHAPE)
+            use = on_new_path(f, use);
+    }
+    for (; rest < inst->in_count; rest++)
+        add_use(f, inst->in[rest], use);
+}
+
+static bool is_in_memory(Value value)
+{
+    return value->op == OP_PARAMETER || value->op == OP_RESULT ||
+           (is_weight(value) && !is_immediate(value));
+}
+
+static bool shapes_loops(Value value)
+{
+    return value->op >= OP_SCATTER && value->op <= OP_TILE_TRANSFORM;
+}
+
+static bool takes_epilogue(Value hero)
+{
+    if (hero->op == OP_TILE_TRANSFORM)
+        return !hero->transform->into_tiles;
+    return hero->op == OP_REDUCE || hero->op == OP_WINDOW || hero->op == OP_DOT ||
+           hero->op == OP_CONV;
+}
+
+static bool can_fuse(const Fuser *f, Value value, Use use)
+{
+    if (!value->in_count || value->op == OP_RESHAPE)
+        return true;
+    if (use.depth > MAX_DEPTH)
+        return false;
+    if (is_view(value))
+        return true;
+    if (!f->may_fuse || use.is_repeated || use.root->region != value->region ||
+        f->fused_counts[use.root->id] >= MAX_FUSED || value->in_count > MAX_FUSED_PARTS)
+        return false;
+    return !shapes_loops(value) ||
+           (takes_epilogue(value) && use.path == ROOT_PATH && !f->heroes[use.root->id]);
+}
+
+static void decide(Fuser *f, Value value)
+{
+    bool *is_stored = &f->plan->is_stored[value->id];
+    Use use = f->uses[value->id];
+    if (!use.root && !*is_stored)
+        return;
+    if (is_in_memory(value)) {
+        *is_stored = true;
+        return;
+    }
+    if (*is_stored || !can_fuse(f, value, use)) {
+        *is_stored = true;
+        use = (Use){value, ROOT_PATH};
+    }
+    f->fused_counts[use.root->id]++;
+    if (shapes_loops(value))
+        f->heroes[use.root->id] = value;
+    use_operands(f, value, use);
+}
+
+static void sweep(Fuser *f, const Region *region)
+{
+    EACH (yield, region->yields)
+        store(f, *yield);
+    for (Inst *inst = region->last; inst; inst = inst->previous) {
+        if (inst->op == OP_CHECK || inst->op == OP_SIZE) {
+            if (!runs_in_prologue(inst))
+                store(f, inst->in[0]);
+        } else if (inst->regions.count) {
+            EACH (inner, inst->regions)
+                sweep(f, *inner);
+            for (int i = 0; i < inst->in_count; i++)
+                store(f, inst->in[i]);
+        } else {
+            decide(f, inst);
+        }
+    }
+}
+
+Value *choose_stored_values(Plan *plan, bool may_fuse)
+{
+    Arena *arena = plan->program->arena;
+    int count = plan->program->inst_count;
+    Fuser fuser = {plan, may_fuse, NEW_ARRAY(arena, Use, count), NEW_ARRAY(arena, int, count),
+                   NEW_ARRAY(arena, Value, count)};
+    sweep(&fuser, plan->program->body);
+    return fuser.heroes;
+}

@@ -1,0 +1,146 @@
+/* Gathers a kernel's instructions, inputs and symbols, and finds its twin. */
+#include "ir/index.h"
+#include "passes/plan/planner.h"
+
+typedef struct Gatherer {
+    const Plan *plan;
+    Kernel *kernel;
+    Arena *arena;
+    Map numbers; /* from a value to its position in the key */
+    Text key;    /* equal for kernels that can share code */
+} Gatherer;
+
+static void note_symbols(Dim dim, void *context)
+{
+    Gatherer *g = context;
+    SymbolList mentioned = dim_symbols(dim);
+    for (int i = 0; i < mentioned.count; i++) {
+        bool is_new = true;
+        EACH (known, g->kernel->symbols)
+            is_new &= *known != mentioned.items[i];
+        if (is_new)
+            PUSH(g->arena, g->kernel->symbols, mentioned.items[i]);
+    }
+}
+
+static void describe_input(Gatherer *g, Value value)
+{
+    text_printf(&g->key, "input %d %d %d;", (int)value->type, value->shape.rank,
+                value->op == OP_PACK ? value->panels->width : 0);
+    text_append(&g->key, value->shape.dims, (size_t)value->shape.rank * sizeof(Dim));
+    text_printf(&g->key, "%d", is_weight(value));
+    for (int axis = 0; axis < value->shape.rank; axis++)
+        note_symbols(value->shape.dims[axis], g);
+}
+
+static size_t gather(Gatherer *g, Value value)
+{
+    const size_t *known = map_get(&g->numbers, &value->id, sizeof value->id);
+    if (known)
+        return *known;
+
+    Kernel *kernel = g->kernel;
+    if (value != kernel->root && g->plan->is_stored[value->id]) {
+        PUSH(g->arena, kernel->inputs, value);
+        describe_input(g, value);
+    } else if (value->op == OP_CONSTANT) {
+        describe_input(g, value);
+    } else {
+        /* A scatter finds its first operand in its own buffer. */
+        for (int i = value->op == OP_SCATTER; i < value->in_count; i++) {
+            size_t operand = gather(g, value->in[i]);
+            text_printf(&g->key, "%zu,", operand);
+        }
+        PUSH(g->arena, kernel->body, value);
+        inst_describe(value, &g->key);
+        inst_each_dim(value, note_symbols, g);
+    }
+    if (is_immediate(value))
+        text_append(&g->key, value->literal->data, literal_bytes(value->literal));
+    size_t number = g->numbers.count;
+    *map_slot(g->arena, &g->numbers, &value->id, sizeof value->id) =
+        arena_copy(g->arena, &number, sizeof number);
+    return number;
+}
+
+static KernelKind kind_for(Value hero)
+{
+    switch (hero ? hero->op : OP_REDUCE) {
+    case OP_DOT:
+    case OP_CONV:
+        return is_depthwise(hero) ? KERNEL_WINDOW : KERNEL_PRODUCT;
+    case OP_WINDOW:
+        return KERNEL_WINDOW;
+    case OP_TILE_TRANSFORM:
+        return KERNEL_TRANSFORM;
+    case OP_PACK:
+        return KERNEL_PACK;
+    case OP_SCAN:
+        return KERNEL_SCAN;
+    case OP_SCATTER:
+        return KERNEL_SCATTER;
+    case OP_ARGSORT:
+        return KERNEL_SORT;
+    default:
+        return KERNEL_MAP;
+    }
+}
+
+/* As in "conv_3_block1_conv_Conv2D". */
+static const char *name_for(Arena *arena, const Kernel *kernel)
+{
+    enum { MAX_NODE_CHARACTERS = 48 };
+    Value chief = kernel->hero ? kernel->hero : kernel->root;
+    const char *kind = is_depthwise(chief) ? "depthwise" : opcode_name(chief->op);
+    Bytes node = bytes_of(chief->origin ? chief->origin->node : "");
+    size_t skipped = node.size > MAX_NODE_CHARACTERS ? node.size - MAX_NODE_CHARACTERS : 0;
+    char *name = arena_printf(arena, "%s_%d%s%s", kind, kernel->id, node.size ? "_" : "",
+                              node.data + skipped);
+    for (char *c = name; *c; c++)
+        if (!(*c >= 'a' && *c <= 'z') && !(*c >= 'A' && *c <= 'Z') && !(*c >= '0' && *c <= '9'))
+            *c = '_';
+    return name;
+}
+
+Cost kernel_cost(const Kernel *kernel, const Target *target, Assumed sizes)
+{
+    Cost cost = {0};
+    double most_read = 0;
+    EACH (value, kernel->body) {
+        Cost part = inst_cost(*value, target, sizes);
+        cost.inaccurate |= part.inaccurate;
+        if (is_view(*value) && *value != kernel->root)
+            continue;
+        cost.flops += part.flops;
+        cost.compute_ns += part.compute_ns;
+        most_read = part.bytes > most_read ? part.bytes : most_read;
+    }
+    /* A gather or a slice reads only part of its input, and a scatter writes only part. */
+    bool scatters = kernel->kind == KERNEL_SCATTER;
+    cost.bytes = assumed_bytes(scatters ? kernel->root->in[1] : kernel->root, sizes, NULL);
+    EACH (input, kernel->inputs) {
+        double bytes = assumed_bytes(*input, sizes, NULL);
+        cost.bytes += bytes < most_read ? bytes : most_read;
+    }
+    cost.memory_ns = memory_time(cost.bytes, target);
+    return cost;
+}
+
+Kernel *create_kernel(Plan *plan, Value root, Value hero, Map *twins)
+{
+    Arena *arena = plan->program->arena;
+    Kernel *kernel = NEW(arena, Kernel);
+    *kernel = (Kernel){plan->kernels.count, kind_for(hero), .root = root, .hero = hero};
+    PUSH(arena, plan->kernels, kernel);
+
+    Gatherer gatherer = {plan, kernel, arena, .key = {arena}};
+    gather(&gatherer, root);
+    void **twin = map_slot(arena, twins, gatherer.key.data, gatherer.key.size);
+    if (!*twin)
+        *twin = kernel;
+    kernel->code = *twin;
+    kernel->name = name_for(arena, kernel);
+    kernel->cost = kernel_cost(kernel, plan->target, (Assumed){1});
+    schedule_kernel(plan, kernel);
+    return kernel;
+}

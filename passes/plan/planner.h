@@ -1,0 +1,42 @@
+/* The steps of plan_create, in order, and what they share. */
+#pragma once
+
+#include "base/map.h"
+#include "passes/plan.h"
+
+enum { BUFFER_ALIGNMENT = 64 };
+
+/* Fills plan->is_stored, and returns each root's hero by instruction id. */
+Value *choose_stored_values(Plan *plan, bool may_fuse);
+/* `twins` remembers the kernels made so far. */
+Kernel *create_kernel(Plan *plan, Value root, Value hero, Map *twins);
+void schedule_kernel(const Plan *plan, Kernel *kernel);
+void schedule_map(const Plan *plan, Kernel *kernel);
+void schedule_product(const Plan *plan, Kernel *kernel);
+void form_bands(Plan *plan);
+void assign_buffers(Plan *plan);
+void assign_slots(Plan *plan, Buffer *const *buffers, int count);
+
+bool runs_in_prologue(Value check_or_size);
+/* A constant, or a pack of one: it needs no kernel. */
+bool is_weight(Value value);
+
+/* The sizes to tune for: a symbol is a batch of 1, unless that leaves the tensor nearly empty. */
+Assumed typical_sizes(Shape shape);
+
+/* Registers' worth of the widest type in the kernel. */
+int register_lanes(const Plan *plan, const Kernel *kernel);
+
+typedef struct Access {
+    Value source; /* NULL where a pad or a concat tests the position */
+    Dim offset;
+} Access;
+
+typedef ARRAY(Access) Accesses;
+
+/* What the kernel reads for one element of its root, apart from its hero's operands, unless the
+ * hero is a reduction. */
+Accesses trace_accesses(const Plan *plan, const Kernel *kernel, Shape index);
+
+/* False where the kernel's reads of the input do not move steadily with its steps. */
+bool find_footprints(const Plan *plan, const Kernel *kernel, Value input, int stage, Stage *source);

@@ -1,0 +1,82 @@
+/* Chooses each kernel's steps and vectors. Maps and products have files of their own. */
+#include "base/integer.h"
+#include "ir/builder.h"
+#include "ir/index.h"
+#include "passes/plan/planner.h"
+
+int register_lanes(const Plan *plan, const Kernel *kernel)
+{
+    int64_t bytes = type_bytes(TYPE_F32);
+    EACH (value, kernel->body)
+        bytes = max_int(bytes, type_bytes((*value)->type));
+    return target_lanes(plan->target, (int)bytes);
+}
+
+/* A step is one index of the first `rank` axes. */
+static void step_over(Kernel *kernel, Shape shape, int rank)
+{
+    kernel->steps = shape_count(shape_range(shape, 0, rank));
+    kernel->step_elements = shape_count(shape_range(shape, rank, MAX_RANK));
+}
+
+/* Enough sums to hide the latency of each, in tiles that share a row evenly. */
+static int window_tile_pixels(const Plan *plan, Dim width)
+{
+    int64_t most = plan->target->vector_registers >= 32 ? 8 : 7;
+    if (!dim_is_static(width) || width.constant < 1)
+        return 4;
+    return (int)ceil_div(width.constant, ceil_div(width.constant, most));
+}
+
+static void schedule_transform(Kernel *kernel)
+{
+    Value hero = kernel->hero;
+    bool into_tiles = hero->transform->into_tiles;
+    step_over(kernel, into_tiles ? hero->shape : hero->in[0]->shape, 2);
+    if (into_tiles)
+        return;
+    Dim tile = hero->transform->matrix->shape.dims[0];
+    bool is_even = dim_equal(dim_mul(dim_of(hero->in[0], 1), tile), dim_of(hero, 1));
+    Dim row = shape_count(shape_range(hero->shape, 2, MAX_RANK));
+    kernel->step_elements = is_even ? dim_mul(tile, row) : DIM(0);
+}
+
+static void schedule_pack(Kernel *kernel)
+{
+    Shape layout = packed_shape(kernel->root);
+    bool has_matrices = !dim_is(layout.dims[0], 1) || !dim_is(layout.dims[1], 1);
+    step_over(kernel, layout, has_matrices ? 1 : 3);
+}
+
+void schedule_kernel(const Plan *plan, Kernel *kernel)
+{
+    Value hero = kernel->hero;
+    kernel->lanes = register_lanes(plan, kernel);
+    kernel->steps = kernel->panels = DIM(1);
+    switch (kernel->kind) {
+    case KERNEL_MAP:
+        schedule_map(plan, kernel);
+        break;
+    case KERNEL_PRODUCT:
+        schedule_product(plan, kernel);
+        break;
+    case KERNEL_WINDOW:
+        step_over(kernel, hero->shape, rank_of(hero) - 2);
+        kernel->tile_pixels = window_tile_pixels(plan, dim_of(hero, -2));
+        break;
+    case KERNEL_TRANSFORM:
+        schedule_transform(kernel);
+        break;
+    case KERNEL_PACK:
+        schedule_pack(kernel);
+        break;
+    case KERNEL_SCAN:
+        step_over(kernel, hero->shape, hero->axis);
+        break;
+    case KERNEL_SORT:
+        step_over(kernel, hero->shape, rank_of(hero) - 1);
+        break;
+    case KERNEL_SCATTER:
+        break; /* updates may collide, so it is one step */
+    }
+}

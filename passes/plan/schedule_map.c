@@ -1,0 +1,155 @@
+/* Shapes a map's loops. As many trailing axes as possible merge into the one that vectors run
+ * along: all those over which every input is read contiguously or not at all. */
+#include "base/integer.h"
+#include "ir/builder.h"
+#include "ir/index.h"
+#include "passes/plan/planner.h"
+
+static Dim count_between(Shape shape, int begin, int end)
+{
+    return shape_count(shape_range(shape, begin, end));
+}
+
+/* Whether vectors along axes `first` and later need only plain loads and splats. */
+static bool is_plain_from(const Plan *plan, const Kernel *kernel, int first)
+{
+    DimPool *pool = plan->program->pool;
+    Shape shape = kernel->root->shape, inner = shape_range(shape, first, MAX_RANK);
+    const Symbol *position = index_symbol(pool, "j", shape_count(inner));
+    Shape outer = index_symbols(pool, shape_range(shape, 0, first));
+    Shape index = shape_join(outer, index_unflatten(position->dim, inner));
+    Accesses accesses = trace_accesses(plan, kernel, index);
+    EACH (access, accesses) {
+        Dim stride;
+        if (!index_stride(access->offset, position, &stride) || dim_low(stride) < 0 ||
+            dim_high(stride) > (access->source ? 1 : 0))
+            return false;
+    }
+    return true;
+}
+
+/* The last axis before `end` that has several elements, or NONE. */
+static int last_long_axis(Shape shape, int end)
+{
+    while (end > 0 && dim_is(shape.dims[end - 1], 1))
+        end--;
+    return end - 1;
+}
+
+static void add_cut(MapSchedule *map, Dim cut, Dim extent)
+{
+    if (!dim_is_static(cut) || cut.constant <= 0 || cut.constant >= extent.constant ||
+        map->cut_count == MAX_CUTS)
+        return;
+    for (int i = 0; i < map->cut_count; i++)
+        if (map->cuts[i] == cut.constant)
+            return;
+    int at = map->cut_count++;
+    for (; at > 0 && map->cuts[at - 1] > cut.constant; at--)
+        map->cuts[at] = map->cuts[at - 1];
+    map->cuts[at] = cut.constant;
+}
+
+/* Between two cuts the algebra proves which source is read, so no vector needs a mask. A cut in a
+ * useless place costs only code. */
+static void find_cuts(Kernel *kernel, Dim extent)
+{
+    EACH (it, kernel->body) {
+        Value value = *it;
+        int axis = last_long_axis(value->shape, rank_of(value));
+        if (axis == NONE || !dim_is_static(extent) || !dim_equal(dim_of(value, axis), extent))
+            continue;
+        if (value->op == OP_PAD) {
+            add_cut(&kernel->map, value->padding[axis].low, extent);
+            add_cut(&kernel->map, dim_sub(extent, value->padding[axis].high), extent);
+        }
+        Dim end = DIM(0);
+        for (int i = 0; value->op == OP_CONCAT && value->axis == axis && i < value->in_count; i++) {
+            end = dim_add(end, dim_of(value->in[i], axis));
+            add_cut(&kernel->map, end, extent);
+        }
+    }
+}
+
+/* A reduction's last axis, where it is long enough to fill vectors by itself. */
+static bool reduces_rows(const Kernel *kernel)
+{
+    if (!kernel->hero)
+        return false;
+    Shape source = kernel->hero->in[0]->shape;
+    Dim length = DIM(1);
+    for (int axis = source.rank - 1; axis >= 0; axis--) {
+        if (!(kernel->hero->reduced & AXIS(axis)) && !dim_is(source.dims[axis], 1))
+            break;
+        length = dim_mul(length, source.dims[axis]);
+    }
+    return !dim_is_static(length) || length.constant > kernel->lanes / 2;
+}
+
+/* Independent registers side by side hide the latency of sums and of long formulas. */
+static int interleaving(const Plan *plan, const Kernel *kernel)
+{
+    enum { LONG_FORMULA = 12, HUGE_FORMULA = 400 };
+    int cost = 0;
+    EACH (value, kernel->body) {
+        if ((*value)->op == OP_GATHER || (*value)->op == OP_TRANSPOSE)
+            return 1;
+        cost += opcode_cost((*value)->op);
+    }
+    if (kernel->lanes == 1 || cost > HUGE_FORMULA)
+        return 1;
+    if (kernel->hero)
+        return 4;
+    return cost < LONG_FORMULA ? 1 : plan->target->vector_registers / 8;
+}
+
+/* Returns the first axis of the inner loop. */
+static int choose_inner_axes(const Plan *plan, Kernel *kernel)
+{
+    Shape shape = kernel->root->shape;
+    int first = last_long_axis(shape, shape.rank);
+    if (first == NONE)
+        return 0;
+    find_cuts(kernel, shape.dims[first]);
+    if (kernel->map.cut_count)
+        return first;
+    int next = last_long_axis(shape, first);
+    for (; next != NONE && is_plain_from(plan, kernel, next); next = last_long_axis(shape, first))
+        first = next;
+
+    /* Over a short axis, a few whole vectors repeat one pattern of lanes, which shuffles give. */
+    Dim period = count_between(shape, first, MAX_RANK);
+    if (next == NONE || !dim_is_static(period) || period.constant > kernel->lanes / 2 ||
+        period.constant < 1 || dim_high(shape.dims[next]) < kernel->lanes)
+        return first;
+    kernel->map.unroll = (int)(period.constant / gcd(period.constant, kernel->lanes));
+    return next;
+}
+
+void schedule_map(const Plan *plan, Kernel *kernel)
+{
+    MapSchedule *map = &kernel->map;
+    Shape shape = kernel->root->shape;
+    map->unroll = 1;
+    int inner = 0;
+    if (reduces_rows(kernel)) {
+        kernel->lanes = 1;
+    } else {
+        inner = choose_inner_axes(plan, kernel);
+        if (map->unroll == 1)
+            kernel->lanes *= interleaving(plan, kernel);
+    }
+
+    int middle = last_long_axis(shape, inner);
+    map->is_flat = middle == NONE && !map->cut_count;
+    if (middle == NONE || last_long_axis(shape, middle) == NONE)
+        middle = inner;
+    map->loops = SHAPE(count_between(shape, 0, middle), count_between(shape, middle, inner),
+                       count_between(shape, inner, MAX_RANK));
+    kernel->steps = map->loops.dims[0];
+    kernel->step_elements = count_between(shape, middle, MAX_RANK);
+    if (map->is_flat) {
+        kernel->step_elements = DIM(kernel->lanes * map->unroll);
+        kernel->steps = dim_ceil_div(shape_count(shape), kernel->step_elements);
+    }
+}

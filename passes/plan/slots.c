@@ -1,0 +1,125 @@
+/* Lays out the workspace. Buffers whose lives do not overlap share a slot, which is as large as the
+ * largest of them. Slots are chosen at typical sizes; their offsets are exact at any. */
+#include "base/integer.h"
+#include "passes/plan/planner.h"
+
+#include <stdlib.h>
+
+/* Looking only among the slots freed last keeps this linear, and finds those still in cache. */
+enum { CANDIDATES = 32 };
+
+typedef struct Tenancy {
+    Buffer *buffer;
+    Slot *slot;
+} Tenancy;
+
+typedef ARRAY(Slot *) Slots;
+
+static int by_first_time(const void *a, const void *b)
+{
+    const Buffer *x = (*(Tenancy *const *)a)->buffer, *y = (*(Tenancy *const *)b)->buffer;
+    return x->first != y->first ? x->first - y->first : x->index - y->index;
+}
+
+static int by_last_time(const void *a, const void *b)
+{
+    const Buffer *x = (*(Tenancy *const *)a)->buffer, *y = (*(Tenancy *const *)b)->buffer;
+    return x->last != y->last ? x->last - y->last : x->index - y->index;
+}
+
+static int64_t slot_bytes(const Slot *slot, Assumed sizes)
+{
+    int64_t bytes = 0;
+    EACH (size, slot->sizes)
+        bytes = max_int(bytes, assumed_size(*size, sizes, NULL));
+    return bytes;
+}
+
+/* The free slot nearest in size. Growing one costs memory, so that counts for more. */
+static Slot *take_slot(Plan *plan, Slots *free_slots, Dim bytes)
+{
+    const Assumed typical = {8};
+    double wanted = (double)assumed_size(bytes, typical, NULL), least_misfit = 0;
+    int best = NONE;
+    for (int i = free_slots->count - 1; i >= 0 && i >= free_slots->count - CANDIDATES; i--) {
+        double size = (double)slot_bytes(free_slots->items[i], typical);
+        double misfit = size < wanted ? wanted - size : (size - wanted) / 64;
+        if (best == NONE || misfit < least_misfit) {
+            best = i;
+            least_misfit = misfit;
+        }
+    }
+    if (best == NONE) {
+        Slot *slot = NEW(plan->program->arena, Slot);
+        PUSH(plan->program->arena, plan->slots, slot);
+        return slot;
+    }
+    Slot *slot = free_slots->items[best];
+    for (free_slots->count--; best < free_slots->count; best++)
+        free_slots->items[best] = free_slots->items[best + 1];
+    return slot;
+}
+
+static void make_room(Arena *arena, Slot *slot, Dim bytes)
+{
+    EACH (size, slot->sizes) {
+        if (dim_at_most(*size, bytes))
+            *size = bytes;
+        if (dim_at_most(bytes, *size))
+            return;
+    }
+    PUSH(arena, slot->sizes, bytes);
+}
+
+static void lay_out(Plan *plan)
+{
+    Dim offset = DIM(0);
+    EACH (it, plan->slots) {
+        Slot *slot = *it;
+        slot->offset = offset;
+        if (slot->sizes.count == 1 && dim_is_static(slot->sizes.items[0])) {
+            offset =
+                dim_add(offset, DIM(round_up(slot->sizes.items[0].constant, BUFFER_ALIGNMENT)));
+        } else {
+            slot->end = symbol_create(plan->program->pool, "offset", SYMBOL_SHAPE, 0, INT64_MAX);
+            offset = slot->end->dim;
+        }
+    }
+    plan->workspace_bytes = offset;
+}
+
+void assign_slots(Plan *plan, Buffer *const *buffers, int count)
+{
+    Arena *arena = plan->program->arena;
+    Tenancy *tenancies = NEW_ARRAY(arena, Tenancy, count);
+    Tenancy **arriving = NEW_ARRAY(arena, Tenancy *, count);
+    Tenancy **leaving = NEW_ARRAY(arena, Tenancy *, count);
+    for (int i = 0; i < count; i++) {
+        tenancies[i].buffer = buffers[i];
+        arriving[i] = leaving[i] = &tenancies[i];
+    }
+    qsort(arriving, (size_t)count, sizeof(Tenancy *), by_first_time);
+    qsort(leaving, (size_t)count, sizeof(Tenancy *), by_last_time);
+
+    Slots free_slots = {0};
+    for (int i = 0, left = 0; i < count; i++) {
+        Tenancy *tenancy = arriving[i];
+        for (; leaving[left]->buffer->last < tenancy->buffer->first; left++)
+            PUSH(arena, free_slots, leaving[left]->slot);
+        tenancy->slot = take_slot(plan, &free_slots, tenancy->buffer->bytes);
+        make_room(arena, tenancy->slot, tenancy->buffer->bytes);
+    }
+    lay_out(plan);
+    for (int i = 0; i < count; i++)
+        buffers[i]->offset = tenancies[i].slot->offset;
+}
+
+int64_t plan_workspace_estimate(const Plan *plan, Assumed sizes)
+{
+    int64_t bytes = plan->thread_bytes.constant;
+    EACH (slot, plan->slots) {
+        int64_t size = min_int(slot_bytes(*slot, sizes), INT64_MAX / 2);
+        bytes = saturating_add(bytes, round_up(size, BUFFER_ALIGNMENT));
+    }
+    return bytes;
+}

@@ -1,0 +1,95 @@
+#include "passes/tiles.h"
+
+#include "base/integer.h"
+#include "ir/builder.h"
+
+#include <math.h>
+
+ProductShape product_shape(Value product)
+{
+    Shape result = product->shape, weights = product->in[1]->shape;
+    int rank = result.rank;
+    if (product->op == OP_DOT)
+        return (ProductShape){shape_count(shape_range(result, 0, rank - 2)), result.dims[rank - 2],
+                              weights.dims[rank - 2], result.dims[rank - 1], 1};
+    return (ProductShape){DIM(1), shape_count(shape_range(result, 0, rank - 1)),
+                          shape_count(shape_range(weights, 0, rank - 1)),
+                          dim_div(result.dims[rank - 1], DIM(product->groups)), product->groups};
+}
+
+typedef struct Problem {
+    const Target *target;
+    int64_t rows, vectors, depth;
+} Problem;
+
+/* Cycles for one step of depth, on a core with two multipliers, two load ports and four slots. */
+static double step_cycles(const Problem *p, int64_t rows, int64_t vectors)
+{
+    if (!rows || !vectors)
+        return 0;
+    const double l2_bytes_a_cycle = 24, tile_overhead = 24;
+    double products = (double)(rows * vectors), loads = (double)(rows + vectors);
+    double bytes = (double)(vectors * max_int(p->target->vector_bytes, 4));
+    bool streams = bytes * (double)p->depth > (double)p->target->l1_bytes * 0.75;
+    double cycles = fmax(fmax(products / 2, loads / 2), (products + loads + 1) / 4);
+    cycles = fmax(cycles, streams ? bytes / l2_bytes_a_cycle : 0);
+    /* Near several limits at once, no core reaches any of them. */
+    return cycles + loads / 8 + tile_overhead / (double)max_int(p->depth, 1);
+}
+
+static double panel_cycles(const Problem *p, int64_t rows, int64_t vectors)
+{
+    int64_t whole_tiles = p->rows / rows;
+    return (double)whole_tiles * step_cycles(p, rows, vectors) +
+           step_cycles(p, p->rows % rows, vectors);
+}
+
+/* Rows that lie evenly apart share one address register. Rows that lie a multiple of a kilobyte
+ * apart crowd into few sets of the cache. */
+static int most_rows(Value product)
+{
+    enum { OWN_POINTERS = 8, SHARED_POINTER = 14, CROWDING_BYTES = 1024 };
+    Dim pitch = dim_of(product->in[0], -1);
+    bool is_even =
+        dim_is_static(pitch) && pitch.constant * type_bytes(product->type) % CROWDING_BYTES;
+    for (int axis = 0; product->op == OP_CONV && axis < rank_of(product) - 2; axis++) {
+        Window window = product->windows[axis];
+        is_even &= dim_is(window.size, 1) && window.stride == 1 && dim_is(window.low, 0) &&
+                   dim_is(window.high, 0);
+    }
+    return is_even ? SHARED_POINTER : OWN_POINTERS;
+}
+
+Tile choose_tile(Value product, const Target *target, int vectors)
+{
+    enum { MAX_VECTORS = 8, MANY = 96, FEW_ROWS = 8 };
+    ProductShape shape = product_shape(product);
+    int64_t columns = max_int(dim_estimate(shape.columns, MANY), 1);
+    Problem p = {target, dim_estimate(shape.rows, 1),
+                 ceil_div(columns, target_lanes(target, type_bytes(product->type))),
+                 dim_estimate(shape.depth, MANY)};
+    if (p.rows < FEW_ROWS)
+        p.rows = max_int(dim_estimate(shape.rows, MANY), 1);
+
+    Tile best = {1, vectors ? vectors : 1};
+    double least = INFINITY;
+    for (int width = 1; width <= MAX_VECTORS; width++) {
+        if (vectors ? width != vectors : width > p.vectors)
+            continue;
+        int64_t whole_panels = p.vectors / width;
+        for (int rows = 1; rows <= most_rows(product) && rows <= p.rows; rows++) {
+            /* The sums, the weights and one broadcast; a single row needs no weights held. */
+            if (rows * width + (rows > 1 ? width : 1) + 1 > target->vector_registers)
+                break;
+            double cycles = (double)whole_panels * panel_cycles(&p, rows, width) +
+                            panel_cycles(&p, rows, p.vectors % width);
+            /* Each kind of edge is more code, and a ragged panel is padded. */
+            cycles *= 1 + 0.01 * (p.rows % rows != 0) + 0.02 * (p.vectors % width != 0);
+            if (cycles < least) {
+                least = cycles;
+                best = (Tile){rows, width};
+            }
+        }
+    }
+    return best;
+}
