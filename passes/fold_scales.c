@@ -87,10 +87,20 @@ static bool lies_within(const Literal *x, double least, double most)
 {
     bool is_within = true;
     for (int64_t at = 0; at < x->count; at++) {
-        double size = fabs(x->type == TYPE_F32 ? ((float *)x->data)[at] : ((double *)x->data)[at]);
+        double size = fabs(literal_real(x, at));
         is_within &= size <= most && (size >= least || size == 0);
     }
     return is_within;
+}
+
+static bool is_finite(const Literal *x)
+{
+    if (x->type != TYPE_F32)
+        return lies_within(x, 0, DBL_MAX);
+    const float *next = x->data, *end = next + x->count;
+    while (next < end && isfinite(*next))
+        next++;
+    return next == end;
 }
 
 /* x op y, where one broadcasts to the other. NULL unless it is finite, and there is room for it. */
@@ -106,7 +116,7 @@ static const Literal *combine(Builder *b, Opcode op, const Literal *x, const Lit
     b->program->fold_room -= (int64_t)literal_bytes(larger);
     Inst draft = {op, x->type, .in_count = op == OP_NEG ? 1 : 2, .shape = larger->shape};
     const Literal *result = evaluate_inst(b->arena, &draft, (const Literal *[]){x, y});
-    if (lies_within(result, 0, x->type == TYPE_F32 ? FLT_MAX : DBL_MAX))
+    if (is_finite(result))
         return result;
     arena_release(b->arena, result->data);
     return NULL;
