@@ -61,10 +61,11 @@ static const char *comparison(Arena *arena, Dim excess, bool is_equality)
             larger = dim_add(larger, dim_term(excess, i, excess.terms->terms[i].coefficient));
     Dim smaller = dim_sub(larger, excess);
     if (dim_is_static(larger))
-        return arena_printf(arena, "%s %s %s", dim_string(arena, dim_sub(DIM(excess.constant), excess)),
+        return arena_printf(arena, "%s %s %s",
+                            dim_string(arena, dim_sub(DIM(excess.constant), excess)),
                             is_equality ? "==" : "<=", dim_string(arena, DIM(excess.constant)));
-    return arena_printf(arena, "%s %s %s", dim_string(arena, larger), is_equality ? "==" : ">=",
-                        dim_string(arena, smaller));
+    return arena_printf(arena, "%s %s %s", dim_string(arena, larger),
+                        is_equality ? "==" : ">=", dim_string(arena, smaller));
 }
 
 static const char *formula_of(Arena *arena, Dim condition, int depth)

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-static const Command *const commands[] = {&compile_command, &run_command, &ops_command};
+static const Command *const commands[] = {&compile_command, &run_command, &bench_command,
+                                          &inspect_command, &ops_command};
 
 static const FlagGroup help_flags = {
     NULL,

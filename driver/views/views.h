@@ -1,0 +1,25 @@
+/* The views of `ingot inspect`, a file each. Each prints for a terminal, or else fills `json`. */
+#pragma once
+
+#include "base/json.h"
+#include "driver/command.h"
+
+typedef struct Inspection {
+    const Arguments *arguments;
+    Source source;
+    Model *model;
+    const Selection *selection; /* NULL for the summary, which has to manage without one */
+    Compilation compilation;    /* as the flags say, not yet run */
+    Json *json;                 /* an open object, or NULL */
+    Arena *arena;
+    Diag *diag;
+} Inspection;
+
+bool view_summary(Inspection *in);
+bool view_consts(Inspection *in);
+bool view_shapes(Inspection *in);
+bool view_cost(Inspection *in);
+bool view_dot(Inspection *in);
+
+/* Numbers for static sizes, and strings for expressions. */
+void json_shape(Json *json, const char *key, const Shape *shape);
