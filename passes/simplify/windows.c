@@ -47,12 +47,10 @@ static Value absorb_pad(Builder *b, const Inst *inst)
         }
         Window *window = &windows[axis - 1];
         *window = inst->windows[axis - 1];
-        if ((window->spacing > 1 && !is_unpadded(padding)) || (padding.interior && !is_conv) ||
-            padding.interior >= DIM_SYMBOL_LIMIT)
+        if ((window->spacing > 1 && !is_unpadded(padding)) || padding.interior)
             return NULL;
         window->low = dim_add(window->low, padding.low);
         window->high = dim_add(window->high, padding.high);
-        window->spacing += padding.interior;
         loses &= always_meets_input(*window, shape.dims[axis]);
     }
     if ((!is_neutral && !loses) || !dim_equal(shape_count(shape), shape_count(x->shape)))
