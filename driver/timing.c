@@ -59,7 +59,7 @@ Timing time_calls(Arena *arena, const Session *s, double seconds)
 void stopwatch_probe(void *stopwatch, int32_t kernel)
 {
     Stopwatch *watch = stopwatch;
-    if (!watch->totals)
+    if (!watch->totals || !pthread_equal(watch->thread, pthread_self()))
         return;
     int64_t time = now();
     watch->totals[watch->current + 1] += (double)(time - watch->since);
@@ -74,7 +74,7 @@ static double probe_overhead(Arena *arena)
     for (int i = 0; i < 21; i++) {
         double total = 0;
         int64_t visits = 0;
-        Stopwatch watch = {&total, &visits, -1, now()};
+        Stopwatch watch = {&total, &visits, -1, now(), pthread_self()};
         while (visits < 100)
             stopwatch_probe(&watch, -1);
         PUSH(arena, samples, total / (double)visits);
@@ -88,7 +88,8 @@ const double *time_works(Arena *arena, const Session *s, Stopwatch *stopwatch, W
     size_t slots = (size_t)s->compilation.plans.items[0]->kernels.count + 1;
     double overhead = probe_overhead(arena);
     Samples *samples = NEW_ARRAY(arena, Samples, works.count);
-    *stopwatch = (Stopwatch){NEW_ARRAY(arena, double, slots), NEW_ARRAY(arena, int64_t, slots), -1};
+    *stopwatch = (Stopwatch){NEW_ARRAY(arena, double, slots), NEW_ARRAY(arena, int64_t, slots), -1,
+                             now(), pthread_self()};
     warm_up(s, seconds);
 
     int64_t start = now();

@@ -4,6 +4,8 @@
 #include "driver/session.h"
 #include "driver/work.h"
 
+#include <pthread.h>
+
 typedef struct Timing {
     int64_t calls;
     double fastest_ns, low_ns, median_ns, high_ns; /* low and high: the 10th and 90th percentiles */
@@ -19,6 +21,7 @@ typedef struct Stopwatch {
     int64_t *visits;
     int32_t current;
     int64_t since;
+    pthread_t thread; /* a band's other threads are not timed */
 } Stopwatch;
 
 void stopwatch_probe(void *stopwatch, int32_t kernel);

@@ -17,3 +17,13 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 add_subdirectory(fuzz)
+
+# A transcript is a Markdown file whose commands are run, and whose output must still be true.
+find_program(PYTHON_WITH_NUMPY python3 HINTS /usr/bin REQUIRED)
+file(GLOB transcripts CONFIGURE_DEPENDS driver/*.md ../docs/tutorial.md ../examples/keras/README.md)
+foreach(transcript IN LISTS transcripts)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${transcript})
+  add_test(NAME ${name}
+           COMMAND ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/driver/transcript.py
+                   --ingot $<TARGET_FILE:ingot> ${transcript})
+endforeach()

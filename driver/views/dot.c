@@ -88,7 +88,9 @@ static const char *node_label(Picture *p, const LoweredNode *node)
     EACH (input, node->inputs)
         if (input->value && is_constant(p, input->value) && constants++ < 4)
             text_printf(&label, "%s%s", constants == 1 ? "\\nconst " : " ",
-                        escape_dot(arena, shape_string(arena, input->value->shape)));
+                        input->value->shape.rank
+                            ? escape_dot(arena, shape_string(arena, input->value->shape))
+                            : "scalar");
     return text_string(&label);
 }
 
@@ -217,7 +219,7 @@ static void write_picture(Picture *p, Works works)
         "  edge [arrowsize=0.6];\n"
         "  label=\"orange: a kernel, darker with more estimated time\\l"
         "green: an input or an output\\lpurple: reads only a shape\\l"
-        "blue: computed before the run\\l\";\n");
+        "blue: computed before the run\\lwhite, outside any kernel: leaves no code\\l\";\n");
     EACH (it, p->boxes) {
         const Box *box = *it;
         text_printf(&p->text, "  n%d [label=\"%s\"%s%s];\n", box->id, box->label,
