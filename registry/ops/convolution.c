@@ -105,7 +105,7 @@ static Value swap_within_groups(Builder *b, Value x, int axis, int groups)
     return ir_reshape(b, x, shape_with(swapped, last, dim_mul(old, DIM(groups))));
 }
 
-/* The oldest forms take a tensor for its shape, and Conv2DBackpropInput may take only the height
+/* Some forms take a tensor for its shape, and Conv2DBackpropInput may take only the height
  * and the width. */
 static Shape original_image(Builder *b, Op *op, Value filter)
 {
@@ -163,7 +163,9 @@ const OpDef convolution_ops[] = {
     {"Conv", lower_conv},
     {"Conv2D", lower_convolution, 2},
     {"Conv2DBackpropFilter", lower_filter_gradient, 2, .size_inputs = IN(1)},
+    {"Conv2DBackpropFilterV2", lower_filter_gradient, 2},
     {"Conv2DBackpropInput", lower_input_gradient, 2, .size_inputs = IN(0)},
+    {"Conv2DBackpropInputV2", lower_input_gradient, 2},
     {"Conv3D", lower_convolution, 3},
     {"Conv3DBackpropFilter", lower_filter_gradient, 3},
     {"Conv3DBackpropFilterV2", lower_filter_gradient, 3, .size_inputs = IN(1)},

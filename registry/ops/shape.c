@@ -175,6 +175,21 @@ static void lower_invert_permutation(Builder *b, Op *op)
     set_output(op, 0, inverse);
 }
 
+/* A row of coordinates for each axis. */
+static void lower_unravel_index(Builder *b, Op *op)
+{
+    Value at = input(op, 0), sizes = input_of_rank(op, 1, 1);
+    Value spans = ir_reverse(b, ir_scan(b, OP_MUL, ir_reverse(b, sizes, AXIS(0)), 0), AXIS(0));
+    Value count = ir_reduce_away(b, OP_MUL, sizes, AXIS(0));
+    ir_check(b, FORMULA(b, "sizes > 0", sizes), "each size must be positive");
+    ir_check(b, FORMULA(b, "0 <= at && at < count", at, count), "an index is out of range");
+    if (rank_of(at)) {
+        sizes = ir_insert_axis(b, sizes, 1);
+        spans = ir_insert_axis(b, spans, 1);
+    }
+    set_output(op, 0, FORMULA(b, "at % spans / (spans / sizes)", at, spans, sizes));
+}
+
 /* Where each letter of one format stands in another. */
 static Value letter_positions(Builder *b, const char *letters, const char *format, Type type)
 {
@@ -237,5 +252,6 @@ const OpDef shape_ops[] = {
     {"ShapeN", lower_shape, .outputs = "output*N", .is_metadata = true, .accepts = ACCEPTS_COMPLEX},
     {"Size", lower_size, .is_metadata = true, .accepts = ACCEPTS_COMPLEX},
     {"Squeeze", lower_squeeze, .accepts = ACCEPTS_PARTS},
+    {"UnravelIndex", lower_unravel_index},
     {0},
 };

@@ -68,6 +68,17 @@ def add_planar(c: Cases) -> None:
         c.floats(2, 3, 2, 3),
         reference=with_gradients(conv([2, 1], EXPLICIT)),
     )
+    how: dict[str, Any] = {"strides": [1, 2, 1, 1], "padding": "SAME"}
+    c.add(
+        "gradients_by_tensor",
+        lambda x, w: [
+            op(input=x, filter=w, out_backprop=R.Conv2D(input=x, filter=w, **how), **how)
+            for op in (R.Conv2DBackpropInputV2, R.Conv2DBackpropFilterV2)
+        ],
+        c.floats(1, 3, 2, 2),
+        c.floats(2, 2, 2, 1),
+        reference=lambda x, w: with_gradients(conv([2, 1], "SAME"))(x, w)[1],
+    )
     c.add(
         "transposed_to_plane",
         lambda y, w: R.Conv2DBackpropInput(

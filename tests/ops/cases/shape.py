@@ -46,6 +46,9 @@ def add_cases(c: Cases) -> None:
     )
     c.add("invert_permutation", lambda x: R.InvertPermutation(x=x), i32(3, 0, 2, 1))
     c.fails("not_a_permutation", "permutation", lambda x: R.InvertPermutation(x=x), i32(1, 1))
+    c.add("unravel", tf.unravel_index, i32(0, 7, 23), i32(2, 3, 4))
+    c.add("unravel_one", tf.unravel_index, np.int64(7), i64(3, 4))
+    c.fails("unravel_outside", "out of range", tf.unravel_index, i32(6), i32(2, 3))
     c.add("dim_map", lambda x: R.DataFormatDimMap(x=x), i32(0, 1, 2, 3, -1, -4))
     for x in (i32(1, 2, 3, 4), i32(5, 6), c.ints(4, 2)):
         c.add(
