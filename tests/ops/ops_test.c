@@ -20,6 +20,7 @@ static const char *const openness_names[] = {"fixed sizes", "an open batch", "al
 typedef struct Suite {
     OpCases cases;
     bool compiles;
+    int damage_rounds;
 } Suite;
 
 typedef struct Trial {
@@ -41,16 +42,6 @@ static int destroy_trial(void **state)
 {
     arena_destroy(((Trial *)*state)->arena);
     return 0;
-}
-
-static Model *parse_graph(Trial *t, const OpCase *c)
-{
-    t->diag = (Diag){.arena = t->arena};
-    File file = {.path = c->name, .content = {c->graph.data, c->graph.size}};
-    Model *model = model_parse(file, (ReadOptions){0}, &t->diag);
-    if (!model)
-        fail_msg("%s", t->diag.message);
-    return model;
 }
 
 /* The batch is the first feed's first size, and that of the feeds that look like it. */
@@ -79,7 +70,9 @@ static const char *feed_flag(Trial *t, const CaseTensor *feed)
 /* NULL where the graph is refused. */
 static Program *lower_case(Trial *t, Openness openness)
 {
-    Model *model = parse_graph(t, t->c);
+    t->diag = (Diag){.arena = t->arena};
+    File file = {.path = t->c->name, .content = {t->c->graph.data, t->c->graph.size}};
+    Model *model = model_parse(file, (ReadOptions){0}, &t->diag);
     Source source = {.path = t->c->name};
     t->openness = openness;
     t->symbols.count = 0;
@@ -88,10 +81,10 @@ static Program *lower_case(Trial *t, Openness openness)
     EACH (fetch, t->c->fetches)
         PUSH(t->arena, source.request.fetches, fetch->name);
     PUSH(t->arena, source.request.bounds, "32");
-    Selection *selection = source_select_in(model, &source, &t->diag);
+    Selection *selection = model ? source_select_in(model, &source, &t->diag) : NULL;
     Program *program = selection ? source_lower(selection, NULL, &t->diag) : NULL;
     if (program && !program_verify(program, &t->diag))
-        fail_msg("with %s: %s", openness_names[openness], t->diag.message);
+        fail_msg("%s, with %s: %s", t->c->name, openness_names[openness], t->diag.message);
     return program;
 }
 
@@ -160,6 +153,21 @@ static void matches_tensorflow(void **state)
     check_compiled(t, open ? NULL : batched);
 }
 
+/* A damaged graph is refused with a message, or else lowers to valid IR. */
+static void survives_damage(void **state)
+{
+    const Suite *suite = ((Trial *)*state)->suite;
+    uint64_t seed = 0;
+    for (int round = 0; round < suite->damage_rounds; round++)
+        EACH (c, suite->cases) {
+            Trial t = {suite, .arena = arena_create(NULL)};
+            OpCase damaged = op_case_damaged(t.arena, c, &seed);
+            t.c = &damaged;
+            assert_true(lower_case(&t, (Openness)(round % 3)) || t.diag.message);
+            arena_destroy(t.arena);
+        }
+}
+
 static bool has_case(const Suite *suite, const char *pattern)
 {
     EACH (c, suite->cases)
@@ -180,29 +188,35 @@ static void every_op_has_a_case(void **state)
         fail_msg("no case checks the values of:%s", text_string(&missing));
 }
 
+static struct CMUnitTest trial_test(Arena *arena, const char *name, CMUnitTestFunction test,
+                                    Trial trial)
+{
+    return (struct CMUnitTest){name, test, create_trial, destroy_trial,
+                               COPY_ARRAY(arena, &trial, 1)};
+}
+
 int main(int argc, char **argv)
 {
     Arena *arena = arena_create(NULL);
     Diag diag = {.arena = arena};
-    Suite suite = {.compiles = argc < 3};
+    const char *rounds = getenv("INGOT_DAMAGE_ROUNDS");
+    Suite suite = {.compiles = argc < 3,
+                   .damage_rounds = rounds ? (int)strtol(rounds, NULL, 10) : 6};
     glob_t files = {0};
     bool found = !glob(SOURCE_DIR "/tests/ops/expected/*.txt", 0, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc; i++)
         found &= read_op_cases(files.gl_pathv[i], &suite.cases, &diag);
     globfree(&files);
 
-    int count = suite.cases.count + 1;
-    struct CMUnitTest *tests = NEW_ARRAY(arena, struct CMUnitTest, count);
-    for (int i = 0; i < count; i++) {
-        Trial *t = NEW(arena, Trial);
-        *t = (Trial){&suite, i < suite.cases.count ? &suite.cases.items[i] : NULL};
-        tests[i] = (struct CMUnitTest){t->c ? t->c->name : "every_op_has_a_case",
-                                       t->c ? matches_tensorflow : every_op_has_a_case,
-                                       create_trial, destroy_trial, t};
-    }
+    ARRAY(struct CMUnitTest) tests = {0};
+    EACH (c, suite.cases)
+        PUSH(arena, tests, trial_test(arena, c->name, matches_tensorflow, (Trial){&suite, c}));
+    PUSH(arena, tests, trial_test(arena, "survives_damage", survives_damage, (Trial){&suite}));
+    PUSH(arena, tests,
+         trial_test(arena, "every_op_has_a_case", every_op_has_a_case, (Trial){&suite}));
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    int failures = _cmocka_run_group_tests("ops", tests, (size_t)count, NULL, NULL);
+    int failures = _cmocka_run_group_tests("ops", tests.items, (size_t)tests.count, NULL, NULL);
     arena_destroy(arena);
     return found && !failures ? EXIT_SUCCESS : EXIT_FAILURE;
 }

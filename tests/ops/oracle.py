@@ -188,7 +188,7 @@ class Cases:
             raise
         self.begin(name, options + ["static"] * (not symbolic), graph, arrays)
         for fetch, result in zip(fetches, results, strict=True):
-            self.lines.append(tensor_line("fetch", fetch.name, fetch.dtype, result))
+            self.lines.append(tensor_line("fetch", fetch.name, fetch.dtype.base_dtype, result))
 
     def fails(self, name: str, message: str, build: Build, *inputs: Any) -> None:
         """A graph that TensorFlow refuses to run. Our error or status must contain `message`."""

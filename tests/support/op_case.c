@@ -1,6 +1,7 @@
 #include "tests/support/op_case.h"
 
 #include "base/file.h"
+#include "tests/support/test.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -88,6 +89,69 @@ bool read_op_cases(const char *path, OpCases *cases, Diag *diag)
             read_line(diag->arena, &cases->items[cases->count - 1], keyword, rest);
     }
     return true;
+}
+
+#define ONE_OF(seed, list) (list)[random_between(seed, 0, COUNT_OF(list) - 1)]
+
+static void damage_shape(Shape *shape, uint64_t *seed)
+{
+    static const int64_t sizes[] = {0, 1, 1, 2, 3, 7};
+    int axis = (int)random_between(seed, 0, shape->rank);
+    if (axis == shape->rank)
+        shape_push(shape, DIM(ONE_OF(seed, sizes)));
+    else if (random_between(seed, 0, 1))
+        shape->dims[axis] = DIM(ONE_OF(seed, sizes));
+    else
+        *shape = shape_without(*shape, random_between(seed, 0, 2) ? AXIS(axis) : ~(AxisSet)0);
+}
+
+/* What should replace the `*length` bytes at `at`, or NULL where nothing there can be damaged. */
+static const char *damage_at(const char *at, size_t *length, uint64_t *seed)
+{
+    static const char *const numbers[] = {"-1",
+                                          "0",
+                                          "1",
+                                          "2",
+                                          "5",
+                                          "-3",
+                                          "17",
+                                          "2147483647",
+                                          "-2147483648",
+                                          "9223372036854775807",
+                                          "-9223372036854775808"};
+    static const char *const types[] = {"1", "3", "4", "7", "8", "9", "10", "19", "23"};
+    static const char *const inputs[] = {"", "input:\"in0\"", "input:\"in0\" input:\"in0\""};
+    if (strchr(":[,", at[-1]) && (*length = strspn(at, "-0123456789")))
+        return !strncmp(at - 5, "type:", 5) ? ONE_OF(seed, types) : ONE_OF(seed, numbers);
+    *length = strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+    if (!strncmp(at, "DT_", 3))
+        return ONE_OF(seed, types);
+    *length = strcspn(at, " }");
+    if (!strncmp(at, "input:", 6))
+        return ONE_OF(seed, inputs);
+    return !strncmp(at, "key:", 4) ? "key:\"renamed\"" : NULL;
+}
+
+OpCase op_case_damaged(Arena *arena, const OpCase *c, uint64_t *seed)
+{
+    OpCase damaged = *c;
+    damaged.feeds.items = COPY_ARRAY(arena, c->feeds.items, c->feeds.count);
+    for (int64_t changes = random_between(seed, 1, 3); changes > 0; changes--) {
+        if (c->feeds.count && !random_between(seed, 0, 2)) {
+            damage_shape(&damaged.feeds.items[random_between(seed, 0, c->feeds.count - 1)].shape,
+                         seed);
+            continue;
+        }
+        const char *text = text_string(&damaged.graph), *replacement = NULL;
+        size_t at = (size_t)random_between(seed, 5, (int64_t)damaged.graph.size), length = 0;
+        while (text[at] && !(replacement = damage_at(text + at, &length, seed)))
+            at++;
+        if (!replacement)
+            continue;
+        damaged.graph = (Text){.arena = arena};
+        text_printf(&damaged.graph, "%.*s%s%s", (int)at, text, replacement, text + at + length);
+    }
+    return damaged;
 }
 
 static double default_tolerance(Type type)

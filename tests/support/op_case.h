@@ -33,6 +33,10 @@ typedef ARRAY(OpCase) OpCases;
 /* Appends the cases of one file. */
 bool read_op_cases(const char *path, OpCases *cases, Diag *diag);
 
+/* A copy with a few seeded changes: to a number, an input, an attr or a type of the graph, or to a
+ * feed's shape. The feeds' values no longer apply. */
+OpCase op_case_damaged(Arena *arena, const OpCase *c, uint64_t *seed);
+
 /* What is wrong with `actual`, or NULL. */
 const char *op_case_mismatch(Arena *arena, const OpCase *c, const Literal *expected,
                              const Literal *actual);

@@ -20,6 +20,7 @@ def fused(op: str, steps: list[str], **attrs: Any) -> Build:
             values |= {"strides": attr(list=listed(i=WINDOW["strides"])), "padding": attr(s=b"SAME")}
         if op == "_FusedConv2D":
             values["TArgs"] = attr(list=listed(type=[1] * (len(inputs) - 2)))
+            values["num_host_args"] = attr(i=0)
         graph = tf.compat.v1.get_default_graph()
         return graph.create_op(op, list(inputs), [tf.float32], name="fused", attrs=values).outputs
 
