@@ -3,23 +3,39 @@
 #include "tests/support/test.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { FENCE = 256, ALIGNMENT = 64, GARBAGE = 0xff };
+enum { ALIGNMENT = 64, GARBAGE = 0xff };
 
+/* A buffer between two pages that no access survives. It touches one of them, and the gap to the
+ * other holds garbage, which must stay. */
 typedef struct Fenced {
-    unsigned char *data;
-    size_t size;
+    unsigned char *begin, *data, *end;
+    size_t size, page;
 } Fenced;
 
-typedef ARRAY(Fenced) Buffers;
+typedef struct Buffers {
+    ARRAY(Fenced *) list;
+    bool touch_lower_page;
+} Buffers;
+
+static void protect_edges(const Fenced *buffer, int protection)
+{
+    assert_int_equal(mprotect(buffer->begin - buffer->page, buffer->page, protection), 0);
+    assert_int_equal(mprotect(buffer->end, buffer->page, protection), 0);
+}
 
 static void *fenced(Arena *arena, Buffers *all, size_t size)
 {
-    size_t total = size + (size_t)(2 * FENCE + ALIGNMENT);
-    unsigned char *start = memset(arena_alloc(arena, total, 1), GARBAGE, total);
-    unsigned char *data = start + FENCE + (-(uintptr_t)start & (ALIGNMENT - 1));
-    PUSH(arena, *all, ((Fenced){data, size}));
-    return data;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), span = (size + page - 1) / page * page;
+    unsigned char *start = arena_alloc(arena, span + 3 * page, 1);
+    Fenced *buffer = NEW(arena, Fenced);
+    unsigned char *begin = memset(start + (-(uintptr_t)start & (page - 1)) + page, GARBAGE, span);
+    *buffer = (Fenced){begin, all->touch_lower_page ? begin : begin + span - size, begin + span,
+                       size, page};
+    PUSH(arena, all->list, buffer);
+    return buffer->data;
 }
 
 static void *fenced_copy(Arena *arena, Buffers *all, const Literal *literal)
@@ -28,12 +44,22 @@ static void *fenced_copy(Arena *arena, Buffers *all, const Literal *literal)
     return literal->count ? memcpy(data, literal->data, literal_bytes(literal)) : data;
 }
 
-static void check_fences(Buffers all)
+static int run_fenced(const LoadedModel *model, const ModelArgs *args, const Buffers *all)
 {
-    EACH (buffer, all)
-        for (size_t i = 0; i < FENCE; i++)
-            if (*(buffer->data - 1 - i) != GARBAGE || buffer->data[buffer->size + i] != GARBAGE)
-                fail_msg("the model wrote outside buffer %d", (int)(buffer - all.items));
+    EACH (buffer, all->list)
+        protect_edges(*buffer, PROT_NONE);
+    int status = model->run(args);
+    EACH (buffer, all->list)
+        protect_edges(*buffer, PROT_READ | PROT_WRITE);
+    for (int i = 0; i < all->list.count; i++) {
+        const Fenced *buffer = all->list.items[i];
+        const unsigned char *gap =
+            all->touch_lower_page ? buffer->data + buffer->size : buffer->begin;
+        for (size_t at = 0; at < (size_t)(buffer->end - buffer->begin) - buffer->size; at++)
+            if (gap[at] != GARBAGE)
+                fail_msg("the model wrote outside buffer %d", i);
+    }
+    return status;
 }
 
 Compiled compile_for_test(Program *program, Compilation settings)
@@ -72,7 +98,7 @@ Evaluation call_compiled(Arena *arena, const Compiled *compiled, const int64_t *
     const LoadedModel *model = &compiled->model;
     Values yields = program->body->yields;
     int input_count = program->inputs.count, output_count = program->outputs.count;
-    Buffers all = {0};
+    Buffers all = {.touch_lower_page = threads > 1};
     const void **inputs = NEW_ARRAY(arena, const void *, input_count);
     void **results = NEW_ARRAY(arena, void *, yields.count);
     int64_t **shapes = NEW_ARRAY(arena, int64_t *, output_count);
@@ -91,17 +117,19 @@ Evaluation call_compiled(Arena *arena, const Compiled *compiled, const int64_t *
         results[output_count + i] = fenced_copy(arena, &all, arguments[input_count + i]);
     size_t workspace = model->workspace_size(symbols, threads);
 
-    int status = model->run(&(ModelArgs){
+    ModelArgs args = {
         .dims = symbols,
         .inputs = inputs,
         .outputs = results,
         .output_shapes = shapes,
         .variables = results + output_count,
-        .workspace = workspace == SIZE_MAX ? NULL : fenced(arena, &all, workspace),
+        .workspace = workspace == SIZE_MAX
+                         ? NULL
+                         : fenced(arena, &all, (workspace + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT),
         .threads = threads,
         .parallel_for = run_backwards,
-    });
-    check_fences(all);
+    };
+    int status = run_fenced(model, &args, &all);
     if (status < 0)
         return (Evaluation){.failure = model->strerror(status)};
 

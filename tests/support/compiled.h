@@ -14,7 +14,7 @@ typedef struct Compiled {
  * diagnostic, and may give a target or disable passes. Fails the test if it cannot compile. */
 Compiled compile_for_test(Program *program, Compilation settings);
 
-/* As evaluate_program. Buffers start full of garbage, and a write just outside one fails the test.
- */
+/* As evaluate_program. Buffers start full of garbage, and end at a guard page; with several
+ * threads they begin at one. A write just outside the other end fails the test too. */
 Evaluation call_compiled(Arena *arena, const Compiled *compiled, const int64_t *symbols,
                          const Literal *const *arguments, int threads);
