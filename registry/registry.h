@@ -79,7 +79,7 @@ Flow registry_flow(const Registry *registry, const char *op);
 
 bool input_set_has(InputSet set, int index, int input_count);
 
-enum { MAX_OUTPUTS = 1 << 20 };
+enum { MAX_OUTPUTS = 1 << 16 };
 
 /* As the row's `outputs` gives it; 1 where that says nothing. */
 int node_output_count(const Registry *registry, const Node *node);
