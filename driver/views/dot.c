@@ -70,6 +70,9 @@ static const char *short_name(Arena *arena, const char *name)
     enum { LONGEST = 36 };
     size_t size = strlen(name);
     const char *tail = name + (size > LONGEST ? size - LONGEST : 0);
+    const char *slash = strchr(tail, '/');
+    if (tail > name && slash && slash[1])
+        tail = slash;
     while (((unsigned char)*tail & 0xc0) == 0x80 && tail > name)
         tail--;
     return arena_printf(arena, "%s%s", tail > name ? "..." : "", escape_dot(arena, tail));
@@ -194,13 +197,14 @@ static void write_clusters(Picture *p, Works works)
         if (!cluster->boxes.count)
             continue;
         int others = cluster->kernel_count - 1;
+        const Kernel *kernel = works.items[i].kernel;
         text_printf(&p->text,
                     "  subgraph cluster_%d {\n"
-                    "    label=\"%s%s\\l%s, %.1f%%\\l\"; fillcolor=\"0.06 %.2f 1\";\n   ",
-                    i, short_name(p->arena, works.items[i].kernel->code->name),
-                    others ? arena_printf(p->arena, " and %d more", others) : "",
+                    "    label=\"kernel %d%s\\l%s, %.1f%%\\l\"; tooltip=\"%s\"; fillcolor=\"0.06 "
+                    "%.2f 1\";\n   ",
+                    i, kernel->id, others ? arena_printf(p->arena, " +%d", others) : "",
                     format_time(p->arena, cluster->time), 100 * cluster->time / total,
-                    0.04 + 0.66 * cluster->time / longest);
+                    kernel->code->name, 0.04 + 0.66 * cluster->time / longest);
         EACH (box, cluster->boxes)
             text_printf(&p->text, " n%d;", (*box)->id);
         text_printf(&p->text, "\n  }\n");
