@@ -197,6 +197,7 @@ Program *lower_selection(const Selection *selection, const Registry *registry, L
 {
     Lowerer *l = lowerer_create(diag->arena, selection, registry);
     l->record = record;
+    l->context.recorded = record ? &record->count : NULL;
     *l->b = builder_create(program_create(l->arena), diag);
     if (!declare_config_variables(l))
         return NULL;

@@ -3,13 +3,10 @@
 
 #include "analysis/const_analysis.h"
 #include "frontend/lower.h"
-#include "frontend/order.h"
+#include "frontend/schedule.h"
 #include "registry/context.h"
 
-enum {
-    MAX_NESTING = 100,          /* calls, branches and loops within each other */
-    MAX_INLINED_NODES = 500000, /* beyond eight times those that the file holds */
-};
+enum { MAX_INLINED_NODES = 500000 }; /* beyond eight times those that the file holds */
 
 /* A variable of the model. It outlives an attempt at lowering. */
 typedef struct ModelVariable {
@@ -76,8 +73,14 @@ void lower_node(Scope *scope, const Node *node);
 /* Makes the node the origin of what follows. */
 void visit_node(Scope *scope, const Node *node);
 Item edge_item(Scope *scope, const Edge *edge);
+/* Missing if an effect of those nodes is, and otherwise unset. */
+Item missing_effects(Scope *scope, Edges controls);
 /* False, and an error, where that would nest too deeply. Otherwise lower `nesting` afterwards. */
 bool nest(Lowerer *l);
+
+/* blocks.c */
+void lower_block(Scope *scope, const Block *block);
+void check_provisos(Scope *scope, const Schedule *schedule);
 
 /* constants.c */
 /* Builds outside every region, before the outermost one that is open. */

@@ -44,7 +44,7 @@ Item edge_item(Scope *scope, const Edge *edge)
     return item;
 }
 
-static Item missing_effects(Scope *scope, Edges controls)
+Item missing_effects(Scope *scope, Edges controls)
 {
     Item all = {0};
     EACH (edge, controls) {
@@ -97,6 +97,31 @@ static void lower_direct_call(Op *op)
     op->operands->outputs = call_function(op, &function, op->operands->inputs, op->input_count);
 }
 
+/* A node that waits for a missing effect has only missing outputs. A missing output in turn may
+ * hide an effect, except from a function, which lists its effects apart. */
+static NodeState node_state(Scope *scope, const Op *op)
+{
+    Arena *arena = scope->lowerer->arena;
+    const struct Operands *operands = op->operands;
+    NodeState state = {operands->outputs};
+    if (operands->has_other_outputs)
+        state.other_outputs = COPY_ARRAY(arena, &operands->other_outputs, 1);
+    Item effects = operands->effects, waited_for = missing_effects(scope, op->node->controls);
+    bool is_lost =
+        waited_for.kind == ITEM_MISSING || (effects.kind == ITEM_MISSING && !state.other_outputs);
+    Flow flow = op->def ? op->def->flow : FLOW_CALL;
+    if (is_lost || (flow != FLOW_CALL && flow != FLOW_BRANCH && flow != FLOW_LOOP))
+        EACH (output, operands->outputs)
+            if (output->kind == ITEM_MISSING)
+                effects = missing_item(arena, effects, *output);
+    if (is_lost) {
+        effects = missing_item(arena, waited_for, effects);
+        state = (NodeState){.other_outputs = COPY_ARRAY(arena, &effects, 1)};
+    }
+    state.effects = effects.kind == ITEM_MISSING ? effects.missing : NULL;
+    return state;
+}
+
 void lower_node(Scope *scope, const Node *node)
 {
     Lowerer *l = scope->lowerer;
@@ -131,27 +156,14 @@ void lower_node(Scope *scope, const Node *node)
                             describe(l->arena, inputs, op.input_count),
                             describe(l->arena, operands.outputs.items, operands.outputs.count)}));
 
-    Item waited_for = missing_effects(scope, node->controls);
-    if (waited_for.kind == ITEM_MISSING ||
-        (operands.effects.kind == ITEM_MISSING && !operands.has_other_outputs)) {
-        Item all = missing_item(l->arena, waited_for, operands.effects);
-        EACH (output, operands.outputs)
-            all = missing_item(l->arena, all, *output);
-        operands =
-            (struct Operands){.other_outputs = all, .has_other_outputs = true, .effects = all};
-    }
-    scope->nodes[node->id] = (NodeState){
-        operands.outputs,
-        operands.has_other_outputs ? COPY_ARRAY(l->arena, &operands.other_outputs, 1) : NULL,
-        operands.effects.kind == ITEM_MISSING ? operands.effects.missing : NULL};
+    scope->nodes[node->id] = node_state(scope, &op);
 }
 
-static const Nodes *schedule_of(Lowerer *l, const Function *function)
+static const Schedule *schedule_of(Lowerer *l, const Function *function)
 {
     void **slot = map_slot(l->arena, &l->schedules, &function, sizeof(Function *));
-    Nodes order = {0};
-    if (!*slot && topological_order(function, l->context.registry, &order, l->b->diag))
-        *slot = COPY_ARRAY(l->arena, &order, 1);
+    if (!*slot)
+        *slot = schedule_function(function, l->context.registry, l->b->diag);
     return *slot;
 }
 
@@ -160,15 +172,15 @@ Items lower_function(Scope *scope, const Item *arguments)
     Lowerer *l = scope->lowerer;
     const Function *function = scope->function;
     const Origin *origin = l->b->origin;
-    const Nodes *order = schedule_of(l, function);
-    if (!order)
+    const Schedule *schedule = schedule_of(l, function);
+    if (!schedule)
         return (Items){0};
     scope->marks = const_marks(l->analysis, function, NULL);
     scope->nodes = NEW_ARRAY(l->arena, NodeState, function->body.nodes.count);
     for (int i = 0; i < function->argument_count; i++)
         PUSH(l->arena, scope->nodes[i].outputs, dereference(arguments[i]));
-    for (int i = 0; i < order->count && !ir_failed(l->b); i++)
-        lower_node(scope, order->items[i]);
+    lower_block(scope, &schedule->block);
+    check_provisos(scope, schedule);
     l->b->origin = origin;
 
     Items results = {0};

@@ -146,6 +146,8 @@ typedef struct Loop {
 
 Loop ir_while_begin(Builder *b, Value go, Value *state, int count);
 void ir_while_end(Builder *b, Loop *loop, Value go_on);
+/* Lets ir_known_bound take a parameter to lie from 0 to below `limit`, from before the loop. */
+void ir_note_counter(Builder *b, Value parameter, Value limit);
 /* Runs `trips` times, an integer scalar. */
 Loop ir_for_begin(Builder *b, Value trips, Value *state, int count);
 void ir_for_end(Builder *b, Loop *loop);

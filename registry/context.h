@@ -11,7 +11,9 @@ struct Context {
     Builder *b;
     const Registry *registry;
     Store store;
-    ARRAY(struct Counter) counters; /* of the loops being lowered: see registry/induction.h */
+    /* A loop's first trial does not know its counters' bounds yet, so it guesses what it lacks. */
+    int open_first_trials, guesses;
+    int *recorded; /* how many nodes are on record, so that a trial can be struck; may be NULL */
 
     /* Lowers a function in place, and gives its results. None after an error. */
     Items (*call)(Op *op, const FunctionRef *function, const Item *arguments, int count);
@@ -45,6 +47,9 @@ void lower_op(Op *op, const RegisteredOp *rows);
 /* With a placeholder resolved; NULL where absent. Reports an attr of another kind. */
 const Attr *find_attr(Op *op, const char *name, AttrKind kind, bool is_list);
 const FunctionRef *attr_function(Op *op, const char *name); /* NULL after an error */
+
+/* Graphs write "no limit" as a huge one, so a looser bound than this counts as none. */
+enum { MAX_USEFUL_BOUND = 1 << 24 };
 
 /* The bound for a size that the graph leaves open. Without --max-dim it reports that `what` has
  * none, and gives 0. */

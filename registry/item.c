@@ -32,18 +32,9 @@ Item dereference(Item item)
 
 DataType item_data_type(Item item)
 {
-    static const DataType stored_as[TYPE_COUNT] = {
-        [TYPE_BOOL] = DT_BOOL,  [TYPE_I8] = DT_INT8,    [TYPE_I16] = DT_INT16,
-        [TYPE_I32] = DT_INT32,  [TYPE_I64] = DT_INT64,  [TYPE_U8] = DT_UINT8,
-        [TYPE_U16] = DT_UINT16, [TYPE_U32] = DT_UINT32, [TYPE_U64] = DT_UINT64,
-        [TYPE_F16] = DT_HALF,   [TYPE_F32] = DT_FLOAT,  [TYPE_BF16] = DT_BFLOAT16,
-        [TYPE_F64] = DT_DOUBLE,
-    };
     switch (item.kind) {
     case ITEM_TENSOR:
-        if (item.imaginary)
-            return item.value->type == TYPE_F64 ? DT_COMPLEX128 : DT_COMPLEX64;
-        return stored_as[item.value->type];
+        return data_type_of(item.value->type, item.imaginary != NULL);
     case ITEM_VARIABLE:
         return DT_RESOURCE;
     case ITEM_VARIANT:

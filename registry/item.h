@@ -40,9 +40,10 @@ typedef struct Variant {
 typedef struct Rows {
     Item stacked; /* one row's item, with a leading axis on its tensors */
     Dim capacity;
-    Dim used;       /* how many rows may have been written, which is what growth starts from */
-    Dim limit;      /* how many the graph allows; negative where it does not say */
-    bool has_holes; /* a row may be read before it is written, and is then zeros */
+    Dim used;           /* how many rows may have been written, which is what growth starts from */
+    Dim limit;          /* how many the graph allows; negative where it does not say */
+    bool has_holes;     /* a row may be read before it is written, and is then zeros */
+    bool has_leftovers; /* the rows beyond a list's length need not be holes */
 } Rows;
 
 /* Why an item is missing. */
@@ -74,7 +75,5 @@ DataType item_data_type(Item item);
 /* Dereferenced; unset after an error. */
 Item input_item(Op *op, int index);
 void set_output_item(Op *op, int index, Item item);
-/* Every output is unset: no run gets past this node. */
-void set_unreachable(Op *op, const char *what);
 /* Every output is missing because of this node. */
 void set_missing(Op *op);

@@ -6,6 +6,7 @@
 
 /* No shape, list of axes or list of paddings comes near this. */
 enum { MAX_KNOWN_INTS = 1 << 20 };
+enum { GUESSED_BOUND = 64 };
 
 static Builder *builder_of(const Op *op)
 {
@@ -93,6 +94,10 @@ AxisSet const_axes(Op *op, int index, int rank)
 Dim required_max_dim(Context *context, const char *what)
 {
     Builder *b = context->b;
+    if (context->open_first_trials) {
+        context->guesses++;
+        return DIM(GUESSED_BOUND);
+    }
     int64_t bound = context->max_dim(context);
     if (bound >= 0)
         return DIM(bound);

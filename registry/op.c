@@ -127,13 +127,6 @@ static void set_every_output(Op *op, Item item)
     op->operands->has_other_outputs = true;
 }
 
-void set_unreachable(Op *op, const char *what)
-{
-    Builder *b = builder_of(op);
-    ir_require(b, DIM(0), what);
-    set_every_output(op, (Item){0});
-}
-
 void set_missing(Op *op)
 {
     Builder *b = builder_of(op);

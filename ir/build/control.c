@@ -109,14 +109,19 @@ void ir_while_end(Builder *b, Loop *loop, Value go_on)
     end_loop(b, loop, go_on, NULL);
 }
 
+void ir_note_counter(Builder *b, Value parameter, Value limit)
+{
+    if (!ir_failed(b))
+        remember_built(b, FACT_TRIPS, DIM(parameter->id), 0, limit);
+}
+
 Loop ir_for_begin(Builder *b, Value trips, Value *state, int count)
 {
     Value limit = as_int32(b, "a trip count", trips);
     Value zero = ir_int(b, TYPE_I32, 0);
     Loop loop = begin_loop(b, ir_lt(b, zero, limit), state, count, zero);
     loop.limit = limit;
-    if (!ir_failed(b))
-        remember_built(b, FACT_TRIPS, DIM(loop.index->id), 0, limit);
+    ir_note_counter(b, loop.index, limit);
     return loop;
 }
 
