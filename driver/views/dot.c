@@ -19,7 +19,7 @@ typedef struct Box {
 typedef struct Picture {
     Arena *arena;
     ARRAY(Box *) boxes;
-    Map boxes_by_name, boxes_by_value;
+    Map boxes_by_name, boxes_by_value, edges;
     Map constants; /* the values that depend on no feed */
     Map demanded;  /* the names of the nodes that const analysis marks */
     Text text;
@@ -57,11 +57,12 @@ static Box *add_box(Picture *p, const char *label, const char *style)
 static void add_source(Picture *p, Box *box, Value value)
 {
     const Box *source = value ? producer_of(p, value) : NULL;
-    EACH (known, box->sources)
-        if (*known == source)
-            return;
-    if (source && source != box)
+    if (!source || source == box)
+        return;
+    void **edge = map_slot(p->arena, &p->edges, (int[]){source->id, box->id}, 2 * sizeof(int));
+    if (!*edge)
         PUSH(p->arena, box->sources, source);
+    *edge = box;
 }
 
 /* The end of a name says the most about it. */
