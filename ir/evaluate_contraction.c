@@ -87,16 +87,15 @@ static int64_t tap_offset(const Contraction *c, const int64_t *pixel, const int6
 static void add_tap(const Contraction *c, int64_t to, int64_t from, int64_t tap)
 {
     int64_t channels = size_from_end(c->x, 1), outputs = size_from_end(c->result, 1);
-    for (int64_t channel = 0; channel < channels; channel++) {
-        if (c->inst->op == OP_WINDOW) {
+    if (c->inst->op == OP_WINDOW) {
+        for (int64_t channel = 0; channel < channels; channel++)
             accumulate(c, to + channel, from + channel);
-            continue;
-        }
-        int64_t in = channels / c->inst->groups, out = outputs / c->inst->groups;
-        int64_t column = channel / in * out;
-        add_products(c, to + column, from + channel, (tap * in + channel % in) * outputs + column,
-                     out);
+        return;
     }
+    int64_t in = channels / c->inst->groups, out = outputs / c->inst->groups;
+    for (int64_t column = 0; column < outputs; column += out)
+        for (int64_t i = 0; i < in; i++)
+            add_products(c, to + column, from++, (tap * in + i) * outputs + column, out);
 }
 
 /* conv and window. */
