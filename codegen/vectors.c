@@ -130,6 +130,31 @@ Reg join_lanes(Emitter *e, Reg x, Reg y)
     return shuffle(e, left, right, picks, count);
 }
 
+/* Swaps the two off-diagonal blocks of every square, for squares of each size in turn. */
+void transpose_square(Emitter *e, Reg vectors[MAX_SQUARE_SIDE], int count, int lanes)
+{
+    int side = (int)power_of_two_at_least(max_int(count, lanes));
+    Reg nothing = LLVMGetPoison(scalar_type_of(vectors[0]));
+    for (int i = 0; i < side; i++)
+        vectors[i] = pad_lanes(e, splat(e, i < count ? vectors[i] : nothing, lanes), side, nothing);
+    for (int block = 1; block < side; block *= 2) {
+        int upper[MAX_SQUARE_SIDE], lower[MAX_SQUARE_SIDE];
+        for (int j = 0; j < side; j++) {
+            upper[j] = j & block ? side + j - block : j;
+            lower[j] = upper[j] + block;
+        }
+        for (int i = 0; i < side; i++) {
+            if (i & block)
+                continue;
+            Reg x = vectors[i], y = vectors[i + block];
+            vectors[i] = shuffle(e, x, y, upper, side);
+            vectors[i + block] = shuffle(e, x, y, lower, side);
+        }
+    }
+    for (int i = 0; i < lanes; i++)
+        vectors[i] = lane_range(e, vectors[i], 0, count);
+}
+
 Reg truth(Emitter *e, bool value)
 {
     return LLVMConstInt(e->i1, value, false);

@@ -3,7 +3,7 @@
 
 #include "codegen/emitter.h"
 
-enum { MAX_LANES = 256 };
+enum { MAX_LANES = 256, MAX_SQUARE_SIDE = 16 };
 
 LLVMTypeRef register_type(Emitter *e, Type type);
 LLVMTypeRef memory_type(Emitter *e, Type type);
@@ -26,6 +26,8 @@ Reg lane_range(Emitter *e, Reg x, int first, int count);
 /* x followed by the scalar `fill`, up to `count` lanes. */
 Reg pad_lanes(Emitter *e, Reg x, int count, Reg fill);
 Reg join_lanes(Emitter *e, Reg x, Reg y);
+/* Turns `count` vectors of `lanes` into `lanes` vectors of `count`. */
+void transpose_square(Emitter *e, Reg vectors[MAX_SQUARE_SIDE], int count, int lanes);
 
 /* Conditions, which fold where one side is constant. */
 Reg truth(Emitter *e, bool value);

@@ -49,7 +49,8 @@ typedef enum KernelKind {
 enum { MAX_CUTS = 16 };
 
 /* The root as [outer, middle, inner], with vectors along the last. A step is one outer index; or,
- * where the inner axis is everything, one round of vectors. */
+ * where the inner axis is everything, one round of vectors. A map that transposes has [outer,
+ * read, middle, written], and its step is a strip of the axis along which it reads. */
 typedef struct MapSchedule {
     Shape loops;
     bool is_flat;
@@ -85,7 +86,8 @@ typedef struct Kernel {
     ARRAY(const Symbol *) symbols;
     Cost cost;
 
-    int lanes; /* of the vectors that it computes on, which may span several registers */
+    int lanes;       /* of the vectors that it computes on, which may span several registers */
+    bool transposes; /* a map or a pack that reads along another axis than it writes */
     Dim steps;
     Dim step_elements; /* of the root; the last step may have fewer. 0 where steps are uneven */
     Dim panels;        /* a product's groups, or else its panels, can be shared out too */

@@ -16,7 +16,7 @@ static void emit_loops(Emitter *e, const Kernel *kernel, Span steps, Span panels
 {
     switch (kernel->kind) {
     case KERNEL_MAP:
-        emit_map(e, kernel, steps);
+        (kernel->transposes ? emit_transpose : emit_map)(e, kernel, steps);
         break;
     case KERNEL_PRODUCT:
         emit_product(e, kernel, steps, panels);

@@ -15,6 +15,7 @@
 void call_kernel(Emitter *e, const Kernel *kernel, const Reg *pointers, Span steps, Span panels);
 
 void emit_map(Emitter *e, const Kernel *kernel, Span steps);
+void emit_transpose(Emitter *e, const Kernel *kernel, Span steps);
 void emit_product(Emitter *e, const Kernel *kernel, Span steps, Span panels);
 void emit_window(Emitter *e, const Kernel *kernel, Span steps);
 void emit_transform(Emitter *e, const Kernel *kernel, Span steps);

@@ -65,7 +65,7 @@ static void trace(Tracer *t, Value value, Shape index)
         return;
     *seen = value;
 
-    if (opcode_is_elementwise(value->op)) {
+    if (opcode_is_elementwise(value->op) || value->op == OP_PACK) {
         for (int i = 0; i < value->in_count; i++)
             trace(t, value->in[i], index);
     } else if (value->op == OP_GATHER) {
@@ -92,4 +92,36 @@ Accesses trace_accesses(const Plan *plan, const Kernel *kernel, Shape index)
     Tracer tracer = {plan, kernel};
     trace(&tracer, kernel->root, index);
     return tracer.accesses;
+}
+
+/* How many of the accesses jump far between neighbouring positions. */
+static int count_scattered(Accesses accesses, Dim position)
+{
+    enum { NEAR = 4 };
+    int count = 0;
+    EACH (access, accesses) {
+        Dim stride;
+        bool is_even = index_stride(access->offset, dim_as_symbol(position), &stride);
+        count += !is_even || dim_high(stride) > (access->source ? NEAR : 0);
+    }
+    return count;
+}
+
+int transposed_axis(const Plan *plan, const Kernel *kernel, int written)
+{
+    enum { SHORTEST_READ = 4 };
+    bool has_transpose = false;
+    EACH (value, kernel->body)
+        has_transpose |= (*value)->op == OP_TRANSPOSE;
+    Shape shape = kernel->root->shape;
+    if (!has_transpose || dim_is(shape.dims[written], 1))
+        return NONE;
+    Shape index = index_symbols(plan->program->pool, shape);
+    Accesses accesses = trace_accesses(plan, kernel, index);
+    int scattered = count_scattered(accesses, index.dims[written]);
+    for (int axis = written - 1; axis >= 0 && scattered; axis--)
+        if (dim_high(shape.dims[axis]) >= SHORTEST_READ &&
+            !count_scattered(accesses, index.dims[axis]))
+            return axis;
+    return NONE;
 }

@@ -140,7 +140,7 @@ static bool reads_through_views(const Plan *plan, Value operand, Value input)
 bool find_footprints(const Plan *plan, const Kernel *kernel, Value input, int stage, Stage *source)
 {
     Reader reader = {stage};
-    if (kernel->kind > KERNEL_TRANSFORM)
+    if (kernel->kind > KERNEL_TRANSFORM || kernel->transposes)
         return false;
     for (int i = 0; kernel->kind != KERNEL_MAP && i < kernel->hero->in_count; i++) {
         Value operand = kernel->hero->in[i];

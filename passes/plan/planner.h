@@ -38,5 +38,9 @@ typedef ARRAY(Access) Accesses;
  * hero is a reduction. */
 Accesses trace_accesses(const Plan *plan, const Kernel *kernel, Shape index);
 
+/* The axis of the root along which the inputs are contiguous, where they are scattered along its
+ * axis `written`; otherwise NONE. */
+int transposed_axis(const Plan *plan, const Kernel *kernel, int written);
+
 /* False where the kernel's reads of the input do not move steadily with its steps. */
 bool find_footprints(const Plan *plan, const Kernel *kernel, Value input, int stage, Stage *source);

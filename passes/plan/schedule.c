@@ -41,8 +41,10 @@ static void schedule_transform(Kernel *kernel)
     kernel->step_elements = is_even ? dim_mul(tile, row) : DIM(0);
 }
 
-static void schedule_pack(Kernel *kernel)
+static void schedule_pack(const Plan *plan, Kernel *kernel)
 {
+    int last = rank_of(kernel->root) - 1;
+    kernel->transposes = transposed_axis(plan, kernel, last) == last - 1;
     Shape layout = packed_shape(kernel->root);
     bool has_matrices = !dim_is(layout.dims[0], 1) || !dim_is(layout.dims[1], 1);
     step_over(kernel, layout, has_matrices ? 1 : 3);
@@ -68,7 +70,7 @@ void schedule_kernel(const Plan *plan, Kernel *kernel)
         schedule_transform(kernel);
         break;
     case KERNEL_PACK:
-        schedule_pack(kernel);
+        schedule_pack(plan, kernel);
         break;
     case KERNEL_SCAN:
         step_over(kernel, hero->shape, hero->axis);

@@ -126,8 +126,29 @@ static int choose_inner_axes(const Plan *plan, Kernel *kernel)
     return next;
 }
 
+static bool schedule_transpose(const Plan *plan, Kernel *kernel)
+{
+    enum { MOST_INSTRUCTIONS = 24 };
+    Shape shape = kernel->root->shape;
+    int written = last_long_axis(shape, shape.rank);
+    if (kernel->hero || written == NONE || kernel->lanes == 1 ||
+        kernel->body.count > MOST_INSTRUCTIONS)
+        return false;
+    int read = transposed_axis(plan, kernel, written);
+    if (read == NONE)
+        return false;
+    Shape loops = kernel->map.loops =
+        SHAPE(count_between(shape, 0, read), shape.dims[read],
+              count_between(shape, read + 1, written), shape.dims[written]);
+    kernel->transposes = true;
+    kernel->steps = dim_mul(loops.dims[0], dim_ceil_div(loops.dims[1], DIM(kernel->lanes)));
+    return true;
+}
+
 void schedule_map(const Plan *plan, Kernel *kernel)
 {
+    if (schedule_transpose(plan, kernel))
+        return;
     MapSchedule *map = &kernel->map;
     Shape shape = kernel->root->shape;
     map->unroll = 1;
