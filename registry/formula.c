@@ -154,6 +154,10 @@ static Term parse_call(Parser *p, Bytes name)
     Value y = typed(p, arguments[1], arguments[0]);
     if (is_named(name, "clamp"))
         return (Term){ir_clamp(p->b, x, y, typed(p, arguments[2], arguments[0]))};
+    if (is_named(name, "fused")) {
+        Value z = typed(p, arguments[2], arguments[0]);
+        return (Term){FORMULA(p->b, "float32(float64(x) * float64(y) + float64(z))", x, y, z)};
+    }
     if (is_named(name, "like"))
         return (Term){ir_convert(p->b, x, y->type)};
     if (is_named(name, "rounded_product"))

@@ -10,8 +10,10 @@
  *     square(x)  sign(x)  rsqrt(x)  is_nan(x)  is_finite(x)  clamp(x, low, high)
  *     like(x, y)             x converted to y's type
  *     round_away(x)          C's round: ties go away from zero
- *     rounded_product(x, y)  a float32 product that is never fused into a sum, for where a
- *                            comparison or a rounding step would magnify the difference
+ *     rounded_product(x, y)  a float32 product that is never fused into a sum
+ *     fused(x, y, z)         x * y + z, rounded to float32 once on every target
+ *
+ * The last two are for where a comparison or a step would magnify one rounding into another result.
  *
  * Formulas are part of the compiler, so a malformed one is an assertion. */
 #pragma once

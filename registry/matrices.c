@@ -112,6 +112,14 @@ Value promoted(Builder *b, Value x, Value like)
     return ir_pad_axis(b, x, PARTS, DIM(0), DIM(1), ir_like(b, x, 0));
 }
 
+Value matrix_product(Builder *b, Value x, Value y)
+{
+    if (!is_complex(x))
+        return ir_dot(b, x, y);
+    Complex left = split(b, x);
+    return joined(b, complex_dot(b, left, split(b, y)));
+}
+
 Value transposed(Builder *b, Value x)
 {
     return ir_move_axis(b, x, ROWS, COLUMNS);

@@ -28,6 +28,7 @@ Value phase(Builder *b, Value x);
 /* A real x with as many parts as `like`. */
 Value promoted(Builder *b, Value x, Value like);
 
+Value matrix_product(Builder *b, Value x, Value y);
 Value transposed(Builder *b, Value x);
 Value adjoint(Builder *b, Value x);
 Value identity_like(Builder *b, Value like, Dim rows, Dim columns);

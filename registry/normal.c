@@ -25,5 +25,5 @@ Value inverse_erf(Builder *b, Value x)
 Value normal_quantile(Builder *b, Value p)
 {
     Value x = FORMULA(b, "2 * p - 1", p), y = solve_erf(b, x, FORMULA(b, "2 * min(p, 1 - p)", p));
-    return FORMULA(b, "p <= 0 ? -inf : p >= 1 ? inf : sqrt(2) * y", y, p);
+    return FORMULA(b, "sqrt(2) * y", y);
 }

@@ -73,7 +73,7 @@ static Value modified_second_kind(Formulas *f, int order, bool is_scaled)
     compute(f, "large = a < 18 ? integral : (even + odd) * sqrt(0.5 * pi / a)");
     compute(f, is_scaled ? "y = a < 2 ? small * exp(a) : large"
                          : "y = a < 2 ? small : large * exp(-a)");
-    return compute(f, "x < 0 ? nan : x == 0 ? inf : y");
+    return compute(f, "x <= 0 ? inf : y");
 }
 
 /* c and s are sqrt(2) times the cosine and sine of a - (order / 2 + 1 / 4) pi. */
@@ -87,7 +87,7 @@ static Value oscillating(Formulas *f, int order, bool is_second_kind)
     compute(f, order ? "small = log(0.5 * a) * series - partner - 1 / a"
                      : "small = log(0.5 * a) * series - partner");
     return compute(f, "y = a < 13 ? 2 / pi * small : (even * s + odd * c) * rsqrt(pi * a);"
-                      "x < 0 ? nan : x == 0 ? -inf : y");
+                      "x <= 0 ? -inf : y");
 }
 
 static void lower_bessel(Builder *b, Op *op)
@@ -100,7 +100,8 @@ static void lower_bessel(Builder *b, Op *op)
     Value y = !(kind & MODIFIED)   ? oscillating(&f, order, kind & SECOND_KIND)
               : kind & SECOND_KIND ? modified_second_kind(&f, order, kind & SCALED)
                                    : modified_first_kind(&f, kind & SCALED);
-    set_narrowed_output(b, op, 0, order ? FORMULA(b, "x < 0 ? -y : y", x, y) : y);
+    set_narrowed_output(b, op, 0,
+                        order && !(kind & SECOND_KIND) ? FORMULA(b, "x < 0 ? -y : y", x, y) : y);
 }
 
 const OpDef bessel_ops[] = {

@@ -34,7 +34,7 @@ static Samples sample_axis(Builder *b, Op *op, Value boxes, int axis, Dim from, 
     Formulas f = FORMULAS(b, begin, end, last, steps, i);
     Samples s;
     s.outside = compute(&f, "step = (end - begin) * last / steps;"
-                            "at = rounded_product(begin, last) + rounded_product(float32(i), step);"
+                            "at = fused(begin, last, float32(i) * step);"
                             "at = steps > 0 ? at : rounded_product(0.5 * (begin + end), last);"
                             "at < 0 || at > last");
     s.fraction = compute(&f, is_nearest(op) ? "at = round_away(at); 0" : "at - floor(at)");
@@ -132,11 +132,12 @@ static Value read_palette(Builder *b, Op *op, Dim channels)
     };
     if (op->input_count > 2 && !dim_is(shape_count(input(op, 2)->shape), 0))
         return ir_slice_axis(b, input_of_rank(op, 2, 2), 1, DIM(0), channels);
-    if (dim_is(channels, 1))
-        return ir_full(b, TYPE_F32, SHAPE(DIM(1), DIM(1)), 1);
+
     Literal *palette = literal_create(b->arena, TYPE_F32, SHAPE(DIM(10), DIM(4)));
     memcpy(palette->data, standard, sizeof standard);
-    return ir_slice_axis(b, ir_constant(b, palette), 1, DIM(0), channels);
+    Value colours = ir_slice_axis(b, ir_constant(b, palette), 1, DIM(0), channels);
+    Value is_grey = ir_dim(b, TYPE_BOOL, dim_if_equal(channels, DIM(1)));
+    return FORMULA(b, "is_grey ? 1 : colours", colours, is_grey);
 }
 
 /* Each pixel takes the colour of the last box whose outline crosses it. */

@@ -71,6 +71,7 @@ static void lower_adjust_saturation(Builder *b, Op *op)
     write_rgb(&f, op);
 }
 
+/* The first version also takes bounds, and gives float32. */
 static void lower_adjust_contrast(Builder *b, Op *op)
 {
     Value x = ir_convert(b, input(op, 0), TYPE_F32), factor = input_of_rank(op, 1, 0);
@@ -81,10 +82,14 @@ static void lower_adjust_contrast(Builder *b, Op *op)
     Value sum = ir_reduce(b, OP_ADD, x, AXIS(rank_of(x) - 3) | AXIS(rank_of(x) - 2));
     Value pixels = ir_dim(b, TYPE_F32, dim_mul(dim_of(x, -3), dim_of(x, -2)));
     Value y = FORMULA(b, "mean = sum / pixels; (x - mean) * factor + mean", x, factor, sum, pixels);
-    set_output(op, 0, ir_convert(b, y, input(op, 0)->type));
+    if (op->input_count > 2)
+        set_output(op, 0, ir_clamp(b, y, input_of_rank(op, 2, 0), input_of_rank(op, 3, 0)));
+    else
+        set_output(op, 0, ir_convert(b, y, input(op, 0)->type));
 }
 
 const OpDef colour_ops[] = {
+    {"AdjustContrast", lower_adjust_contrast},
     {"AdjustContrastv2", lower_adjust_contrast},
     {"AdjustHue", lower_adjust_hue},
     {"AdjustSaturation", lower_adjust_saturation},

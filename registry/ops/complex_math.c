@@ -232,20 +232,20 @@ static Complex x_log1p_y(Builder *b, Complex x, Complex y)
     return unless_zero(b, x, complex_mul(b, x, logarithm_of_one_plus(b, y)));
 }
 
-/* Derivatives, in terms of the function's result. */
+/* Derivatives, in terms of the function's result. The first three ops conjugate it themselves. */
 static Complex reciprocal_slope(Builder *b, Complex y)
 {
-    return apply(b, square(b, y), "re = -x.re; im = -x.im");
+    return apply(b, square(b, y), "re = -x.re; im = x.im");
 }
 
 static Complex root_slope(Builder *b, Complex y)
 {
-    return complex_div(b, real_number(b, y, 0.5), y);
+    return complex_conj(b, complex_div(b, real_number(b, y, 0.5), y));
 }
 
 static Complex reciprocal_root_slope(Builder *b, Complex y)
 {
-    return apply(b, complex_mul(b, square(b, y), y), "re = -0.5 * x.re; im = -0.5 * x.im");
+    return apply(b, complex_mul(b, square(b, y), y), "re = -0.5 * x.re; im = 0.5 * x.im");
 }
 
 static Complex sigmoid_slope(Builder *b, Complex y)
@@ -321,8 +321,7 @@ static void lower_function(Builder *b, Op *op)
         return;
     }
     Complex y = complex_input(op, 1);
-    set_complex_output(
-        op, 0, f.binary ? f.binary(b, x, y) : complex_mul(b, y, complex_conj(b, f.slope(b, x))));
+    set_complex_output(op, 0, f.binary ? f.binary(b, x, y) : complex_mul(b, y, f.slope(b, x)));
 }
 
 #define X(name, arity, function) \

@@ -162,6 +162,11 @@ static void lower_triangular_solve(Builder *b, Op *op)
 }
 
 const OpDef elimination_ops[] = {
+    {"BatchCholesky", lower_cholesky},
+    {"BatchMatrixDeterminant", lower_determinant},
+    {"BatchMatrixInverse", lower_solve},
+    {"BatchMatrixSolve", lower_solve},
+    {"BatchMatrixTriangularSolve", lower_triangular_solve},
     {"Cholesky", lower_cholesky, .accepts = ACCEPTS_COMPLEX},
     {"LogMatrixDeterminant", lower_determinant, true, .outputs = "sign log_abs_determinant",
      .accepts = ACCEPTS_COMPLEX},

@@ -96,6 +96,12 @@ static void lower_real_inverse(Builder *b, Op *op)
 }
 
 const OpDef fft_ops[] = {
+    {"BatchFFT", lower_forward, 1, .accepts = ACCEPTS_COMPLEX},
+    {"BatchFFT2D", lower_forward, 2, .accepts = ACCEPTS_COMPLEX},
+    {"BatchFFT3D", lower_forward, 3, .accepts = ACCEPTS_COMPLEX},
+    {"BatchIFFT", lower_inverse, 1, .accepts = ACCEPTS_COMPLEX},
+    {"BatchIFFT2D", lower_inverse, 2, .accepts = ACCEPTS_COMPLEX},
+    {"BatchIFFT3D", lower_inverse, 3, .accepts = ACCEPTS_COMPLEX},
     {"FFT", lower_forward, 1, .accepts = ACCEPTS_COMPLEX},
     {"FFT2D", lower_forward, 2, .accepts = ACCEPTS_COMPLEX},
     {"FFT3D", lower_forward, 3, .accepts = ACCEPTS_COMPLEX},

@@ -7,6 +7,11 @@
 
 #include <float.h>
 
+static Value epsilon_like(Builder *b, Value x)
+{
+    return ir_like(b, x, x->type == TYPE_F64 ? DBL_EPSILON : FLT_EPSILON);
+}
+
 /* x - v tau v* x */
 static Value reflect(Builder *b, Value x, Value v, Value tau)
 {
@@ -87,7 +92,7 @@ static Rotation plan_rotation(Builder *b, Value partner, Value own, Value coupli
     Value mirrored = conjugate(b, rows_from(b, coupling, partner));
     coupling = ir_select(b, ir_lt(b, row, partner), coupling, mirrored);
     Value size = magnitude(b, coupling), direction = phase(b, coupling);
-    Value epsilon = ir_like(b, own, own->type == TYPE_F64 ? DBL_EPSILON : FLT_EPSILON);
+    Value epsilon = epsilon_like(b, own);
     Formulas f = FORMULAS(b, own, other, size, direction, row, partner, epsilon);
     Rotation r = {partner};
     r.cosine = compute(
@@ -156,11 +161,15 @@ static Rotated rotate_until(Builder *b, Goal goal, Value matrix)
     return (Rotated){state[X], state[TRANSFORM], scale};
 }
 
-/* What the op leaves in an output that it was told not to compute. */
-static void set_unused_output(Builder *b, Op *op, int index, Value like)
+/* Vectors that the attr says not to compute are an empty list. */
+static void set_vectors_output(Builder *b, Op *op, int index, Value x, Shape batch,
+                               const char *attr)
 {
-    Value nothing = ir_slice_axis(b, like, ROWS, DIM(0), DIM(0));
-    set_matrix_output(b, op, index, nothing, SCALAR, SHAPE(DIM(0)));
+    if (attr_bool(op, attr, true))
+        set_matrix_output(b, op, index, x, batch, matrix_shape(x));
+    else
+        set_matrix_output(b, op, index, ir_slice_axis(b, x, ROWS, DIM(0), DIM(0)), SCALAR,
+                          SHAPE(DIM(0)));
 }
 
 /* Reads only the lower triangle. */
@@ -176,20 +185,19 @@ static void lower_eigen(Builder *b, Op *op)
     Value order = transposed(b, ir_argsort(b, transposed(b, values)));
     values = promoted(b, rows_from(b, values, order), x);
     set_matrix_output(b, op, 0, values, batch, SHAPE(dim_of(x, ROWS)));
-    if (attr_bool(op, "compute_v", true))
-        set_matrix_output(b, op, 1, adjoint(b, rows_from(b, r.transform, order)), batch,
-                          matrix_shape(x));
-    else
-        set_unused_output(b, op, 1, x);
+    set_vectors_output(b, op, 1, adjoint(b, rows_from(b, r.transform, order)), batch, "compute_v");
 }
+
+/* x is U diag(values) V*; the values are a column. */
+typedef struct Svd {
+    Value values, u, v;
+} Svd;
 
 /* A unitary T makes the rows of T x orthogonal, so their lengths are the singular values and T* is
  * U. Their directions are V*, but QR finds those, since it also completes the basis where a length
  * is 0. Rotating the shorter side is less work, so a tall matrix is turned first. */
-static void lower_svd(Builder *b, Op *op)
+static Svd decompose(Builder *b, Op *op, Value x)
 {
-    Shape batch = batch_shape(b, op, 0);
-    Value x = matrix_input(b, op, 0, batch);
     bool is_turned = !dim_at_most(dim_of(x, ROWS), dim_of(x, COLUMNS));
     if (is_turned)
         x = adjoint(b, x);
@@ -199,23 +207,48 @@ static void lower_svd(Builder *b, Op *op)
     Value order = transposed(b, argsort_downwards(b, transposed(b, lengths)));
     Value values =
         ir_mul(b, ir_slice_axis(b, rows_from(b, lengths, order), ROWS, DIM(0), count), r.scale);
-    set_matrix_output(b, op, 0, promoted(b, values, x), batch, SHAPE(count));
-    if (!attr_bool(op, "compute_uv", true)) {
-        set_unused_output(b, op, 1, x);
-        set_unused_output(b, op, 2, x);
-        return;
-    }
     Value u = adjoint(
         b, ir_slice_axis(b, rows_from(b, r.transform, order), ROWS, DIM(0), basis_width(op, x)));
     Value scaled = adjoint(b, rows_from(b, r.x, order));
     Qr qr = factor_qr(b, scaled, basis_width(op, scaled));
     Value signs = phase(b, elements_at(b, qr.r, numbers_along(b, qr.r, ROWS)));
     Value v = times(b, qr.q, transposed(b, signs));
-    set_matrix_output(b, op, is_turned ? 2 : 1, u, batch, matrix_shape(u));
-    set_matrix_output(b, op, is_turned ? 1 : 2, v, batch, matrix_shape(v));
+    return is_turned ? (Svd){values, v, u} : (Svd){values, u, v};
+}
+
+static void lower_svd(Builder *b, Op *op)
+{
+    Shape batch = batch_shape(b, op, 0);
+    Value x = matrix_input(b, op, 0, batch);
+    Svd svd = decompose(b, op, x);
+    set_matrix_output(b, op, 0, promoted(b, svd.values, x), batch, SHAPE(dim_of(svd.values, ROWS)));
+    set_vectors_output(b, op, 1, svd.u, batch, "compute_uv");
+    set_vectors_output(b, op, 2, svd.v, batch, "compute_uv");
+}
+
+/* The shortest best solution. Without `fast` there is no regulariser, and singular values that are
+ * lost in rounding count as 0. */
+static void lower_least_squares(Builder *b, Op *op)
+{
+    Shape batch = batch_shape(b, op, 0);
+    Value matrix = matrix_input(b, op, 0, batch), x = matrix_input(b, op, 1, batch);
+    Svd svd = decompose(b, op, matrix);
+    Value s = svd.values, penalty = ir_convert(b, input_of_rank(op, 2, 0), s->type);
+    Value largest = ir_reduce(b, OP_MAX, s, AXIS(ROWS)), count = size_like(b, s, dim_of(s, ROWS));
+    Value epsilon = epsilon_like(b, s);
+    Formulas f = FORMULAS(b, s, penalty, largest, count, epsilon);
+    Value gain =
+        compute(&f, attr_bool(op, "fast", true) ? "s / (s * s + penalty)"
+                                                : "s > epsilon * count * largest ? 1 / s : 0");
+    x = matrix_product(b, svd.v, ir_mul(b, gain, matrix_product(b, adjoint(b, svd.u), x)));
+    set_matrix_output(b, op, 0, x, batch, matrix_shape(x));
 }
 
 const OpDef orthogonal_ops[] = {
+    {"BatchMatrixSolveLs", lower_least_squares},
+    {"BatchSelfAdjointEigV2", lower_eigen, .outputs = "e v"},
+    {"BatchSvd", lower_svd, .outputs = "s u v"},
+    {"MatrixSolveLs", lower_least_squares, .accepts = ACCEPTS_COMPLEX},
     {"Qr", lower_qr, .outputs = "q r", .accepts = ACCEPTS_COMPLEX},
     {"SelfAdjointEigV2", lower_eigen, .outputs = "e v", .accepts = ACCEPTS_COMPLEX},
     {"Svd", lower_svd, .outputs = "s u v", .accepts = ACCEPTS_COMPLEX},

@@ -19,6 +19,15 @@ static Formulas read_range(Builder *b, Op *op, Value x, int first, int axis)
     return FORMULAS(b, x, low, high);
 }
 
+static Formulas attr_range(Builder *b, Op *op, Value x, const char *low, const char *high,
+                           float reach)
+{
+    Formulas f = FORMULAS(b, x);
+    define_number(&f, "low", x, attr_float(op, low, -reach));
+    define_number(&f, "high", x, attr_float(op, high, reach));
+    return f;
+}
+
 static int range_axis(Op *op, Value x)
 {
     int64_t axis = attr_int(op, "axis", -1);
@@ -68,8 +77,9 @@ static void lower_quantize(Builder *b, Op *op)
                     "y = clamp(round_away(rounded_product(x, scale)) - offset, least, min(most, "
                     "2147483520))");
     } else {
-        compute(&f, "y = rounded_product(clamp(x, low, high) - low, scale)");
-        compute(&f, type_is(type, CLASS_SIGNED) ? "y = round_away(y + least)" : "y += 0.5");
+        compute(&f, "x = clamp(x, low, high) - low");
+        compute(&f, type_is(type, CLASS_SIGNED) ? "y = round_away(fused(x, scale, least))"
+                                                : "y = fused(x, scale, 0.5)");
     }
     Shape ranges = axis == NONE ? SCALAR : SHAPE(dim_of(x, axis));
     set_output(op, 0, ir_convert(b, compute(&f, "y"), type));
@@ -103,7 +113,9 @@ static void lower_round_trip(Builder *b, Op *op)
                                   : ir_int(b, TYPE_I64, attr_int(op, "num_bits", 8));
     ir_check(b, index_in_range(b, FORMULA(b, "bits - 1", bits), DIM(is_signed ? 61 : 62)),
              "num_bits is out of range");
-    Formulas f = is_range_given ? read_range(b, op, x, 1, axis) : FORMULAS(b, x);
+    Formulas f = is_range_given && op->input_count > 1
+                     ? read_range(b, op, x, 1, axis)
+                     : attr_range(b, op, x, "input_min", "input_max", 0);
     if (is_range_given) {
         ir_check(b, compute(&f, "low <= high"), "input_max is below input_min");
     } else {
@@ -147,10 +159,8 @@ enum { FROM_ATTRS, FROM_INPUTS, PER_CHANNEL };
 static Formulas nudged_range(Builder *b, Op *op, int x_at)
 {
     Value x = input(op, x_at);
-    Formulas f = FORMULAS(b, x);
+    Formulas f = attr_range(b, op, x, "min", "max", 6);
     if (op->def->variant == FROM_ATTRS) {
-        define_number(&f, "low", x, attr_float(op, "min", -6));
-        define_number(&f, "high", x, attr_float(op, "max", 6));
         ir_check(b, compute(&f, "low < high"), "min must be below max");
     } else {
         int axis = op->def->variant == PER_CHANNEL ? checked_axis(op, -1, rank_of(x)) : NONE;
@@ -171,10 +181,11 @@ static Formulas nudged_range(Builder *b, Op *op, int x_at)
 
 static void lower_fake(Builder *b, Op *op)
 {
-    set_output(op, 0,
-               compute_once(nudged_range(b, op, 0),
-                            "steps = rounded_product(max(min(x, high), low) - low, scale);"
-                            "is_unset ? 0 : floor(steps - (zero - least) + 0.5) * step"));
+    Formulas f = nudged_range(b, op, 0);
+    compute(&f, "x = max(min(x, high), low) - low");
+    compute(&f, op->def->variant == FROM_INPUTS ? "steps = x / step + (least - zero)"
+                                                : "steps = fused(x, scale, least - zero)");
+    set_output(op, 0, compute(&f, "is_unset ? 0 : floor(steps + 0.5) * step"));
 }
 
 static void lower_fake_gradient(Builder *b, Op *op)
@@ -204,6 +215,7 @@ const OpDef quantize_ops[] = {
     {"FakeQuantWithMinMaxVarsPerChannel", lower_fake, PER_CHANNEL},
     {"FakeQuantWithMinMaxVarsPerChannelGradient", lower_fake_gradient, PER_CHANNEL,
      .outputs = RANGE_GRADIENTS},
+    {"QuantizeAndDequantize", lower_round_trip},
     {"QuantizeAndDequantizeV2", lower_round_trip},
     {"QuantizeAndDequantizeV3", lower_round_trip, true},
     {"QuantizeAndDequantizeV4", lower_round_trip},

@@ -34,7 +34,7 @@ static Formulas axis_grid(Builder *b, Op *op, Dim from, Dim to)
 
 static void define_source(Op *op, Formulas *grid)
 {
-    compute(grid, has_half_pixel_centers(op) ? "source = rounded_product(i + 0.5, scale) - 0.5"
+    compute(grid, has_half_pixel_centers(op) ? "source = fused(i + 0.5, scale, -0.5)"
                                              : "source = rounded_product(i, scale)");
     compute(grid, "below = floor(source); fraction = source - below");
 }
@@ -83,9 +83,11 @@ static Taps area_taps(Op *op, Formulas *grid, Dim from, Dim to)
 {
     Dim steps = attr_bool(op, "align_corners", false) ? dim_max(dim_sub(to, DIM(1)), DIM(1)) : to;
     define_taps(grid, dim_add(dim_ceil_div(from, dim_max(steps, DIM(1))), DIM(1)));
-    Value weight = compute(grid, "begin = rounded_product(i, scale);"
-                                 "end = rounded_product(i + 1, scale); at = floor(begin) + tap;"
-                                 "max(min(at + 1, end) - max(at, begin), 0) / scale");
+    Value weight = compute(
+        grid,
+        "begin = rounded_product(i, scale);"
+        "end = rounded_product(i + 1, scale); at = floor(begin) + tap;"
+        "(at < begin && at + 1 > end ? scale : max(min(at + 1, end) - max(at, begin), 0)) / scale");
     return (Taps){compute(grid, "int32(clamp(min(at, ceil(end) - 1), 0, last))"), weight};
 }
 

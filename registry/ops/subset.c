@@ -86,7 +86,8 @@ static void lower_list_difference(Builder *b, Op *op)
     Value excluded = sortable(b, input_of_rank(op, 1, 1));
     Value sorted = ir_take(b, excluded, 0, ir_argsort(b, excluded));
     Value place = search_sorted(b, sorted, keys, BEFORE_EQUALS);
-    Value found = ir_take(b, sorted, 0, place), end = ir_dim(b, TYPE_I32, dim_of(sorted, 0));
+    Value with_end = ir_pad_axis(b, sorted, 0, DIM(0), DIM(1), ir_like(b, sorted, 0));
+    Value found = ir_take(b, with_end, 0, place), end = ir_dim(b, TYPE_I32, dim_of(sorted, 0));
     Value kept =
         true_positions(b, FORMULA(b, "place == end || found != keys", place, end, found, keys));
     set_output(op, 0, ir_take(b, x, 0, kept));

@@ -68,7 +68,7 @@ static void lower_quantize(Builder *b, Op *op)
 {
     Value x = input(op, 0);
     Affine to = read_affine(b, op, 1, "", x);
-    x = FORMULA(b, "int32(floor(rounded_product(x, 1 / to.scale) + 0.5))", x, to.scale);
+    x = FORMULA(b, "int32(floor(fused(x, 1 / to.scale, 0.5)))", x, to.scale);
     set_output(op, 0, stored(b, op, "", x, to));
 }
 
