@@ -27,3 +27,7 @@ foreach(transcript IN LISTS transcripts)
            COMMAND ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/driver/transcript.py
                    --ingot $<TARGET_FILE:ingot> ${transcript})
 endforeach()
+
+add_test(NAME docs/ops.md
+         COMMAND ${PYTHON_WITH_NUMPY} ${PROJECT_SOURCE_DIR}/scripts/write_op_list.py --check
+                 $<TARGET_FILE:ingot>)
