@@ -39,8 +39,8 @@ void show_progress(const char *step)
 
 static void exit_for_memory(void)
 {
-    show_progress(NULL);
-    fputs("ingot: error: out of memory\n", stderr);
+    static const char message[] = "ingot: error: out of memory\n";
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _Exit(EXIT_REFUSED);
 }
 
@@ -54,9 +54,18 @@ static void exit_for_llvm(const char *reason)
     _Exit(EXIT_REFUSED);
 }
 
+/* LLVM aborts when an allocation fails. Any other abort is a bug, and goes ahead. */
+static void exit_if_out_of_memory(int signal_number)
+{
+    (void)signal_number;
+    if (errno == ENOMEM)
+        exit_for_memory();
+}
+
 Arena *console_start(void)
 {
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGABRT, exit_if_out_of_memory);
     machine_on_fatal_error(exit_for_llvm);
     return arena_create(exit_for_memory);
 }

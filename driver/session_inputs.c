@@ -42,9 +42,11 @@ const char *describe_tensor(Arena *arena, DataType type, Shape stored_shape)
     return arena_printf(arena, "%s %s", data_type_name(type), shape_string(arena, stored_shape));
 }
 
-static int64_t *value_of_symbol(const Session *s, const char *name)
+/* An input's size is a number or a symbol. NULL for a number. */
+static int64_t *symbol_value(const Session *s, Dim size)
 {
-    return &s->dims[find_entry_symbol(s->program, name)];
+    const Symbol *symbol = dim_as_symbol(size);
+    return symbol ? &s->dims[find_entry_symbol(s->program, symbol->name)] : NULL;
 }
 
 /* NumPy has no bfloat16, so float32 stands in for it. */
@@ -59,7 +61,6 @@ static const Literal *round_to_bfloat16(Arena *arena, const Literal *wide)
 static bool take_input(Session *s, int index, const char *path, NpyArray array, Diag *diag)
 {
     const Port *port = &s->program->inputs.items[index];
-    const Endpoint *feed = &s->selection->feeds.items[index];
     if (s->inputs[index])
         return diag_fail(diag, "%s: input '%s' is given twice", path, port->name);
 
@@ -68,15 +69,16 @@ static bool take_input(Session *s, int index, const char *path, NpyArray array, 
     const Shape *shape = &array.literal->shape;
     bool fits = array.type == file_type && shape->rank == port->value->shape.rank;
     const char *conflict = NULL;
-    for (int axis = 0; fits && axis < feed->rank; axis++) {
+    for (int axis = 0; fits && axis < shape->rank; axis++) {
         int64_t size = shape->dims[axis].constant;
-        const char *symbol = feed->sizes[axis].symbol;
-        int64_t *value = symbol ? value_of_symbol(s, symbol) : NULL;
+        Dim declared = port->value->shape.dims[axis];
+        int64_t *value = symbol_value(s, declared);
         if (value && *value < 0)
             *value = size;
-        fits = size == (value ? *value : feed->sizes[axis].size);
+        fits = size == (value ? *value : declared.constant);
         if (value && !fits)
-            conflict = arena_printf(diag->arena, "%s is already %" PRId64, symbol, *value);
+            conflict = arena_printf(diag->arena, "%s is already %" PRId64,
+                                    dim_string(diag->arena, declared), *value);
     }
     if (!fits) {
         diag_fail(diag, "%s: input '%s' needs %s, but the file holds %s", path, port->name,
@@ -165,11 +167,11 @@ bool session_invent_inputs(Session *s, Diag *diag)
         if (s->inputs[i])
             continue;
         const Port *port = &s->program->inputs.items[i];
-        const Endpoint *feed = &s->selection->feeds.items[i];
         Shape shape = port->value->shape;
-        for (int axis = 0; axis < feed->rank; axis++)
-            if (feed->sizes[axis].symbol)
-                shape.dims[axis] = DIM(*value_of_symbol(s, feed->sizes[axis].symbol));
+        for (int axis = 0; axis < shape.rank; axis++) {
+            const int64_t *value = symbol_value(s, shape.dims[axis]);
+            shape.dims[axis] = value ? DIM(*value) : shape.dims[axis];
+        }
         Literal *literal = session_allocate(port, port->value->type, shape, diag);
         if (!literal)
             return false;

@@ -197,6 +197,7 @@ static bool read_value(Endpoint *bind, const char *path, Diag *diag)
     NpyArrays arrays = {0};
     if (!npy_read(path, &arrays, diag))
         return false;
+    bind->file = path;
     Type wanted = TYPE_COUNT;
     data_type_storage(bind->type, &wanted);
     if (arrays.count != 1)

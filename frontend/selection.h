@@ -32,6 +32,7 @@ typedef struct Endpoint {
     int rank;      /* feeds: -1 where unknown, which lowering refuses */
     FeedSize sizes[MAX_RANK];
     const Literal *value; /* binds */
+    const char *file;     /* binds: where the value came from, or NULL */
 } Endpoint;
 
 typedef ARRAY(Endpoint) Endpoints;

@@ -59,11 +59,14 @@ static bool check_distinct(Outputs outputs, Paths inputs, Diag *diag)
     return true;
 }
 
-static Paths files_read(Arena *arena, const Source *source, const Model *model)
+static Paths files_read(Arena *arena, const Source *source, const Selection *selection)
 {
     Paths paths = {0};
-    EACH (path, model->files_read)
+    EACH (path, selection->model->files_read)
         PUSH(arena, paths, *path);
+    EACH (bind, selection->binds)
+        if (bind->file)
+            PUSH(arena, paths, bind->file);
     if (source->config)
         PUSH(arena, paths, source->config);
     return paths;
@@ -145,7 +148,7 @@ static ExitStatus compile(const Arguments *arguments, Diag *diag)
     if (!selection || !compile_selection(&c, selection))
         return EXIT_REFUSED;
 
-    Paths inputs = files_read(arena, &source, selection->model);
+    Paths inputs = files_read(arena, &source, selection);
     if (!check_distinct(outputs, inputs, diag))
         return EXIT_USAGE;
     if (!write_outputs(&c, outputs, inputs, diag))
