@@ -24,25 +24,36 @@ bool match_axes(Shape from, Shape to, int *axes)
     return next == from.rank;
 }
 
-/* Also across a reshape that only adds or drops axes of size 1. */
-static Value merge_transposes(Builder *b, const Inst *outer)
+static Value merge_transposes(Builder *b, const Inst *outer, const Inst *inner)
 {
-    Value between = outer->in[0];
-    const Inst *inner = between->op == OP_RESHAPE ? between->in[0] : between;
-    int axes[MAX_RANK], permutation[MAX_RANK] = {0}, order[MAX_RANK], count = 0;
-    if (inner->op != OP_TRANSPOSE || !match_axes(inner->shape, between->shape, axes))
-        return NULL;
+    int permutation[MAX_RANK];
     for (int axis = 0; axis < outer->shape.rank; axis++)
-        if (axes[outer->permutation[axis]] != NONE)
-            order[count++] = inner->permutation[axes[outer->permutation[axis]]];
-
-    /* The axes of size 1 stay where they are, and the others fill the remaining places. */
-    Value x = inner->in[0];
-    for (int axis = 0, next = 0; axis < rank_of(x); axis++)
-        permutation[axis] = dim_is(dim_of(x, axis), 1) ? axis : order[next++];
-    for (int axis = 0; axis < rank_of(x) && between == inner; axis++)
         permutation[axis] = inner->permutation[outer->permutation[axis]];
-    return ir_reshape(b, ir_transpose(b, x, permutation), outer->shape);
+    return ir_transpose(b, inner->in[0], permutation);
+}
+
+/* Axes of size 1 come and go before a transpose, which leaves the transpose free to sink. */
+static Value reshape_before_transpose(Builder *b, const Inst *transpose, Shape shape)
+{
+    int axes[MAX_RANK], permutation[MAX_RANK];
+    if (!match_axes(transpose->shape, shape, axes))
+        return NULL;
+    int places[MAX_RANK], count = 0; /* the axes of `shape` that are not of size 1 */
+    for (int axis = 0; axis < shape.rank; axis++) {
+        permutation[axis] = axis;
+        if (axes[axis] != NONE)
+            places[count++] = axis;
+    }
+    Shape source = shape;
+    for (int i = 0; i < count; i++) {
+        int earlier = 0;
+        for (int j = 0; j < count; j++)
+            earlier +=
+                transpose->permutation[axes[places[j]]] < transpose->permutation[axes[places[i]]];
+        permutation[places[i]] = places[earlier];
+        source.dims[places[earlier]] = shape.dims[places[i]];
+    }
+    return ir_transpose(b, ir_reshape(b, transpose->in[0], source), permutation);
 }
 
 static Value merge_slices(Builder *b, const Inst *outer, const Inst *inner)
@@ -143,9 +154,11 @@ Value simplify_movement(Rewriter *r, Builder *b, Inst *inst)
     case OP_RESHAPE:
         if (shape_equal(x->shape, inst->shape))
             return x;
+        if (x->op == OP_TRANSPOSE)
+            return reshape_before_transpose(b, x, inst->shape);
         return x->op == OP_RESHAPE ? ir_reshape(b, x->in[0], inst->shape) : NULL;
     case OP_TRANSPOSE:
-        return merge_transposes(b, inst);
+        return x->op == OP_TRANSPOSE ? merge_transposes(b, inst, x) : NULL;
     case OP_SLICE:
         if (x->op == OP_SLICE)
             return merge_slices(b, inst, x);

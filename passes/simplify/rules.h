@@ -7,6 +7,7 @@
 
 Value simplify_arithmetic(Rewriter *r, Builder *b, Inst *inst);
 Value simplify_movement(Rewriter *r, Builder *b, Inst *inst);
+Value simplify_indexed(Rewriter *r, Builder *b, Inst *inst);
 Value sink_broadcast(Rewriter *r, Builder *b, Inst *inst);
 Value sink_transpose(Rewriter *r, Builder *b, Inst *inst);
 Value sink_reshape(Rewriter *r, Builder *b, Inst *inst);

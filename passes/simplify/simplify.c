@@ -30,9 +30,9 @@ static Value remove_empty(Rewriter *r, Builder *b, Inst *inst)
 
 static Value simplify_inst(Rewriter *r, Builder *b, Inst *inst)
 {
-    static const Rule rules[] = {remove_empty,     simplify_arithmetic, simplify_movement,
-                                 sink_broadcast,   sink_transpose,      sink_reshape,
-                                 simplify_windows, recover_dilation,    simplify_loop};
+    static const Rule rules[] = {
+        remove_empty,   simplify_arithmetic, simplify_movement, simplify_indexed, sink_broadcast,
+        sink_transpose, sink_reshape,        simplify_windows,  recover_dilation, simplify_loop};
     const int64_t *id_limit = rewriter_state(r);
     note_layout(r, inst);
     for (int i = 0; i < COUNT_OF(rules) && inst->id < *id_limit; i++) {
