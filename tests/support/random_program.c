@@ -111,9 +111,9 @@ const Literal *const *random_inputs(const RandomProgram *random, const int64_t *
                                     uint64_t seed)
 {
     const Program *program = random->program;
-    const Literal **inputs = NEW_ARRAY(program->arena, const Literal *, program->inputs.count);
+    const Literal **inputs = NEW_ARRAY(program->arena, const Literal *, random->domains.count);
     seed <<= 32;
-    for (int i = 0; i < program->inputs.count; i++) {
+    for (int i = 0; i < random->domains.count; i++) {
         Value input = program->body->parameters.items[i];
         Shape shape = input->shape;
         for (int axis = 0; axis < shape.rank; axis++)
@@ -305,6 +305,27 @@ static void add_outputs(Generator *g)
     }
 }
 
+/* The last inputs become variables, whose next values may well depend on each other. */
+static void add_variables(Generator *g)
+{
+    Program *program = g->b->program;
+    int first = program->inputs.count;
+    while (first > 0 && shape_is_static(program->inputs.items[first - 1].value->shape) &&
+           chance(g, 60))
+        first--;
+    for (int i = first; i < program->inputs.count; i++) {
+        Port variable = program->inputs.items[i];
+        Sample next = g->samples.items[draw(g, 0, g->samples.count - 1)];
+        if (next.error > 0)
+            next = (Sample){program->inputs.items[first].value, INFINITY};
+        next = fitted(g, next, variable.value->type, variable.value->shape);
+        PUSH(program->arena, program->variables, variable);
+        PUSH(program->arena, program->body->yields, next.value);
+        PUSH(program->arena, g->result->tolerances, 0);
+    }
+    program->inputs.count = first;
+}
+
 RandomProgram random_program(Arena *arena, uint64_t seed)
 {
     RandomProgram result = {program_create(arena)};
@@ -332,6 +353,8 @@ RandomProgram random_program(Arena *arena, uint64_t seed)
     PUSH(arena, g->samples, first);
     grow(g, first, (int)draw(g, 1, 9));
     add_outputs(g);
+    if (chance(g, 25))
+        add_variables(g);
     return result;
 }
 
