@@ -29,11 +29,11 @@ static void draw_target(Trial *t, Compilation *settings, uint64_t *stream)
     /* Small caches and a slow core make small programs worth bands and threads. */
     Target *target = settings->targets.items;
     if (random_between(stream, 0, 2)) {
-        target->l1_bytes = 256 << random_between(stream, 0, 4);
-        target->l2_bytes = target->l1_bytes << random_between(stream, 1, 4);
+        target->l1_bytes = 1024 << random_between(stream, 0, 4);
+        target->l2_bytes = target->l1_bytes << random_between(stream, 1, 3);
     }
     if (random_between(stream, 0, 2)) {
-        target->flops_per_ns /= 1e4;
+        target->flops_per_ns /= random_between(stream, 0, 1) ? 1e4 : 1e6;
         target->l2_bytes_per_ns /= 1e4;
         target->memory_bytes_per_ns /= 1e4;
     }

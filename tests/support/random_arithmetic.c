@@ -235,7 +235,7 @@ Sample step_dot(Generator *g, Sample x)
 /* Returns the number of taps. Half are the windows that networks use. */
 static int64_t draw_windows(Generator *g, Window *windows, int count, bool may_space)
 {
-    bool is_usual = chance(g, 55), is_padded = chance(g, 70);
+    bool is_usual = chance(g, g->is_network ? 85 : 40), is_padded = chance(g, 70);
     int64_t taps = 1, size = chance(g, 60) ? 3 : draw(g, 1, count < 3 ? 5 : 2),
             stride = chance(g, 70) ? 1 : 2;
     for (int axis = 0; axis < count; axis++) {
@@ -261,7 +261,7 @@ Sample step_conv(Generator *g, Sample x)
     int spatial = rank_of(x.value) - 2;
     int64_t taps = draw_windows(g, windows, spatial, true), groups = 1;
     Dim channels = dim_of(x.value, -1);
-    if (dim_is_static(channels) && channels.constant > 0 && chance(g, 45))
+    if (dim_is_static(channels) && channels.constant > 0 && chance(g, 35))
         groups = chance(g, 60) ? channels.constant : gcd(channels.constant, draw(g, 2, 12));
     Shape shape = SCALAR;
     for (int axis = 0; axis < spatial; axis++)
@@ -273,6 +273,8 @@ Sample step_conv(Generator *g, Sample x)
     Dim outputs = dim_is(inputs, 1) && groups > 1 && chance(g, 70)
                       ? DIM(1)
                       : draw_size(g, max_int(most / groups, 2));
+    if (g->is_network && groups == 1 && chance(g, 50))
+        outputs = DIM(draw(g, 8, 40));
     shape = shape_join(shape, SHAPE(inputs, dim_mul(outputs, DIM(groups))));
     Sample filter = tamed(g, new_source(g, x.value->type, shape));
 
@@ -283,7 +285,7 @@ Sample step_conv(Generator *g, Sample x)
     /* Winograd's algorithm rounds. */
     Sample inexact =
         rounded(value, result.magnitude, result.error + 2e-6 * result.magnitude, false);
-    if (result.error == 0 && inexact.error < 0.4 && chance(g, 50))
+    if (result.error == 0 && inexact.error < 0.4 && chance(g, 80))
         return (Sample){ir_round(g->b, value), result.magnitude};
     return inexact;
 }

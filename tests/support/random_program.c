@@ -158,7 +158,7 @@ static Sample source(Generator *g, Type type, Shape shape, int constant_percent)
 
 Sample new_source(Generator *g, Type type, Shape shape)
 {
-    return source(g, type, shape, 60);
+    return source(g, type, shape, g->is_network ? 95 : 60);
 }
 
 static bool is_float(Sample x)
@@ -254,7 +254,7 @@ static const Step steps[] = {
 Sample grow(Generator *g, Sample x, int count)
 {
     while (count-- > 0) {
-        if (chance(g, 15))
+        if (chance(g, g->is_network ? 5 : 15))
             x = g->samples.items[draw(g, 0, g->samples.count - 1)];
         int64_t step = 0;
         do
@@ -263,14 +263,15 @@ Sample grow(Generator *g, Sample x, int count)
         Sample next = steps[step](g, x);
         if (ir_failed(g->b))
             fail_msg("%s", g->b->diag->message);
-        if (next.value == x.value)
+        int64_t size = actual_size(g, shape_count(next.value->shape));
+        if (next.value == x.value || (size == 0 && chance(g, 75)))
             continue;
         if (!is_float(next))
             next = (Sample){next.value, INFINITY};
         else if (next.value->type == TYPE_F16 && next.magnitude > 6e4)
             next.magnitude = INFINITY;
         PUSH(g->b->arena, g->samples, next);
-        if (next.error < 0.3 && actual_size(g, shape_count(next.value->shape)) <= 4 * g->room)
+        if (next.error < 0.3 && size <= 4 * g->room)
             x = next;
         else if (g->depth > 0 || next.error >= 0.3)
             g->samples.count--;
@@ -326,6 +327,36 @@ static void add_variables(Generator *g)
     program->inputs.count = first;
 }
 
+static uint32_t set_of(const Step *chosen, int count)
+{
+    uint32_t set = 0;
+    for (int step = 0; step < COUNT_OF(steps); step++)
+        for (int i = 0; i < count; i++)
+            set |= (uint32_t)(steps[step] == chosen[i]) << step;
+    return set;
+}
+
+/* Layers on an image, which is what bands and the fast convolutions are for. */
+static Sample start_network(Generator *g)
+{
+    static const Step layers[] = {step_conv, step_binary, step_window};
+    g->steps = set_of(layers, COUNT_OF(layers)) | (chance(g, 50) ? g->steps : 0);
+    g->is_network = true;
+    g->wild_percent = 0;
+    Shape shape = SHAPE(chance(g, 50) ? DIM(1) : draw_size(g, 3));
+    for (int axis = 1; axis <= 2; axis++)
+        shape_push(&shape, chance(g, 15) ? draw_size(g, 24) : DIM(draw(g, 5, axis == 1 ? 26 : 14)));
+    shape_push(&shape, DIM(chance(g, 50) ? draw(g, 8, 40) : draw_number(g, 33)));
+    g->room = max_int(2000, actual_size(g, shape_count(shape)));
+    return source(g, TYPE_F32, shape, 0);
+}
+
+static Sample start_anywhere(Generator *g)
+{
+    Type type = draw_type(g, CLASS_ANY);
+    return source(g, type, draw_shape(g, (int)draw(g, chance(g, 90), 5)), 0);
+}
+
 RandomProgram random_program(Arena *arena, uint64_t seed)
 {
     RandomProgram result = {program_create(arena)};
@@ -348,8 +379,7 @@ RandomProgram random_program(Arena *arena, uint64_t seed)
              symbol_create(result.program->pool, name, SYMBOL_ENTRY, 0, DIM_SYMBOL_LIMIT));
         PUSH(arena, result.sizes, draw_number(g, 4 << 2 * i));
     }
-    Type type = draw_type(g, CLASS_ANY);
-    Sample first = source(g, type, draw_shape(g, (int)draw(g, chance(g, 90), 5)), 0);
+    Sample first = chance(g, 30) ? start_network(g) : start_anywhere(g);
     PUSH(arena, g->samples, first);
     grow(g, first, (int)draw(g, 1, 9));
     add_outputs(g);

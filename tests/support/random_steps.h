@@ -18,6 +18,7 @@ typedef struct Generator {
     int depth;             /* of regions */
     int64_t room;          /* about how many elements a tensor may have */
     int symbolic_percent, wild_percent, float_percent;
+    bool is_network;
     uint32_t steps; /* the set that this program draws from */
 } Generator;
 
