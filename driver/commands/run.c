@@ -64,15 +64,21 @@ static double element_error(const Literal *got, const Literal *want, int64_t at,
     return isfinite(x) && isfinite(y) ? fabs(x - y) / (fabs(y) + magnitude) : INFINITY;
 }
 
-static double tolerance_of(Type type)
+/* A result is only as precise as the narrowest type on the way to it. */
+static double tolerance_of(const Region *region)
 {
-    if (type == TYPE_F64)
-        return 1e-8;
-    return type_is_narrow_float(type) ? 3e-2 : 1e-3;
+    double tolerance = 1e-8;
+    EACH_INST (inst, region) {
+        if (inst->type == TYPE_F32 || type_is_narrow_float(inst->type))
+            tolerance = fmax(tolerance, inst->type == TYPE_F32 ? 1e-3 : 3e-2);
+        EACH (inner, inst->regions)
+            tolerance = fmax(tolerance, tolerance_of(*inner));
+    }
+    return tolerance;
 }
 
-static bool compare(const char *name, const Literal *got, const Literal *want, double *largest,
-                    Diag *diag)
+static bool compare(const char *name, const Literal *got, const Literal *want, double tolerance,
+                    double *largest, Diag *diag)
 {
     Arena *arena = diag->arena;
     if (!shape_equal(got->shape, want->shape))
@@ -82,7 +88,7 @@ static bool compare(const char *name, const Literal *got, const Literal *want, d
     for (int64_t i = 0; i < want->count; i++) {
         double error = element_error(got, want, i, magnitude);
         *largest = fmax(*largest, error);
-        if (error <= tolerance_of(want->type))
+        if (error <= tolerance)
             continue;
         diag_fail(diag, "check: element %" PRId64 " of '%s' is %s, but the evaluator gives %s", i,
                   name, format_element(arena, got, i), format_element(arena, want, i));
@@ -114,9 +120,10 @@ static bool check_results(const Session *s, double *largest, Diag *diag)
     if (!reference.results)
         return diag_fail(diag, "check: the run succeeded, but the evaluator fails: %s",
                          reference.failure);
+    double tolerance = tolerance_of(program->body);
     for (int i = 0; i < program->body->yields.count; i++)
-        if (!compare(session_result_port(s, i)->name, s->results[i], reference.results[i], largest,
-                     diag))
+        if (!compare(session_result_port(s, i)->name, s->results[i], reference.results[i],
+                     tolerance, largest, diag))
             return false;
     return true;
 }
