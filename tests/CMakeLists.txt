@@ -31,3 +31,4 @@ endforeach()
 add_test(NAME docs/ops.md
          COMMAND ${PYTHON_WITH_NUMPY} ${PROJECT_SOURCE_DIR}/scripts/write_op_list.py --check
                  $<TARGET_FILE:ingot>)
+add_subdirectory(platform)

@@ -1,5 +1,4 @@
 # These drive the programs together with other tools, and skip a case whose tool is missing.
-find_program(PYTHON_WITH_NUMPY python3 HINTS /usr/bin REQUIRED)
 set(suites objects tfcompile)
 if(NOT INGOT_SANITIZE)
   list(APPEND suites examples targets)

@@ -108,7 +108,7 @@ class Headers(Workbench):
         names = ["*/ #error /*", 'a"b\\', "line\n#error", "??/", "$@%s", "größe", "int", "NULL"]
         names += ["x_bytes", "x", "X", "x_2", "x_elements", "_", "9", "workspace", "args"]
         graph = "".join(node(name, "Placeholder", shape="2") for name in names)
-        self.write("g.pbtxt", graph + node("*/sum", "Add", names[0], names[1]))
+        self.write("g.pbtxt", graph + "".join(node(f"{name}/-", "Neg", name) for name in names))
         self.sh("ingot compile g.pbtxt -o m.o --metadata m.json")
         self.assert_clean("m.h")
         inputs = json.loads(self.read("m.json"))["inputs"]

@@ -15,8 +15,8 @@ class Targets(Workbench):
         for flags in "", *variants:
             with self.subTest(flags):
                 said = self.sh(f"""ingot compile digits.pb --target {triple} {flags} -o digits.a
-                    {triple}-gcc -static ask.c digits.a -lm && {qemu} -cpu max ./a.out
-                    {triple}-gcc -static main.c digits.a -lm && {qemu} -cpu max ./a.out""")
+                    {triple}-gcc -static ask.c digits.a -lm && {qemu} ./a.out
+                    {triple}-gcc -static main.c digits.a -lm && {qemu} ./a.out""")
                 self.assertRegex(said, DEMO_ANSWERS)
 
     def test_aarch64(self) -> None:
