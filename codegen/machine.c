@@ -105,6 +105,20 @@ static LLVMModuleRef create_module(const Machine *m)
     return module;
 }
 
+/* Debuggers and profilers walk the stack with these, and Windows requires them. ARM's would need
+ * routines that are not in libc. */
+static void add_unwind_tables(const Machine *m)
+{
+    enum { AT_EVERY_INSTRUCTION = 2 };
+    if (m->target->system == SYSTEM_NONE || m->target->arch == ARCH_ARM)
+        return;
+    unsigned kind = LLVMGetEnumAttributeKindForName("uwtable", strlen("uwtable"));
+    LLVMAttributeRef tables = LLVMCreateEnumAttribute(m->context, kind, AT_EVERY_INSTRUCTION);
+    for (LLVMValueRef f = LLVMGetFirstFunction(m->module); f; f = LLVMGetNextFunction(f))
+        if (!LLVMIsDeclaration(f))
+            LLVMAddAttributeAtIndex(f, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, tables);
+}
+
 static bool verify(const Machine *m)
 {
     char *message = NULL;
@@ -194,6 +208,7 @@ Machine *machine_create(PlannedModel model, MachineOptions options, Diag *diag)
                    (ModelOptions){.prefix = model.prefix, .with_probes = options.with_probes});
     }
     m->module = emit_dispatch(m->arena, model.prefix, versions, model.plan_count);
+    add_unwind_tables(m);
     if ((options.verify && !verify(m)) || !run_passes(m) || !make_room_for_weights(m))
         return NULL;
     return m;
