@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+/* The target's rates are peaks. Edges, loop overhead and cache misses leave a kernel about this
+ * much. */
+#define ATTAINED_SHARE 0.625
+
 Assumed assume_entry_sizes(Arena *arena, const Program *program, const int64_t *values)
 {
     int count = 0;
@@ -59,7 +63,7 @@ double assumed_bytes(const Inst *value, Assumed sizes, bool *guessed)
 double memory_time(double bytes, const Target *target)
 {
     bool fits = bytes <= (double)target->l2_bytes;
-    return bytes / (fits ? target->l2_bytes_per_ns : target->memory_bytes_per_ns);
+    return bytes / ATTAINED_SHARE / (fits ? target->l2_bytes_per_ns : target->memory_bytes_per_ns);
 }
 
 double cost_time(Cost cost)
@@ -148,7 +152,8 @@ Cost inst_cost(const Inst *inst, const Target *target, Assumed sizes)
     /* Any simple vector instruction issues as fast as a multiply-add. */
     Type type = opcode_is_compare(inst->op) ? inst->in[0]->type : inst->type;
     double width = (double)target_lanes(target, type_bytes(type)) / target_lanes(target, 4);
-    cost.compute_ns = steps * opcode_cost(inst->op) / (target->flops_per_ns / 2 * width);
+    cost.compute_ns =
+        steps * opcode_cost(inst->op) / (ATTAINED_SHARE * target->flops_per_ns / 2 * width);
     cost.bytes = count_bytes(inst, sizes, &cost.inaccurate);
     cost.memory_ns = memory_time(cost.bytes, target);
     return cost;

@@ -2,11 +2,11 @@
 #include "ir/cost.h"
 #include "tests/support/test.h"
 
-/* Eight float lanes, and two multiply-adds of them a nanosecond. */
+/* Eight float lanes, and peaks of which a kernel attains 40 FLOPs and 20 bytes a nanosecond. */
 static const Target target = {.vector_bytes = 32,
                               .l2_bytes = 1 << 19,
-                              .flops_per_ns = 32,
-                              .l2_bytes_per_ns = 16,
+                              .flops_per_ns = 64,
+                              .l2_bytes_per_ns = 32,
                               .memory_bytes_per_ns = 4};
 
 typedef struct Fixture {
@@ -35,9 +35,9 @@ static void a_product_counts_its_multiply_adds(void **state)
 
     Cost cost = inst_cost(product, &target, f.ten);
     assert_int_equal(cost.flops, 2 * 10 * 64 * 16);
-    assert_int_equal(cost.compute_ns, 2 * 10 * 64 * 16 / 32);
+    assert_int_equal(cost.compute_ns, 2 * 10 * 64 * 16 / 40);
     assert_int_equal(cost.bytes, 4 * (10 * 64 + 64 * 16 + 10 * 16));
-    assert_int_equal(cost.memory_ns, cost.bytes / 16);
+    assert_int_equal(cost.memory_ns, cost.bytes / 20);
     assert_false(cost.inaccurate);
 
     Cost guess = inst_cost(product, &target, (Assumed){.fallback = 1});
@@ -52,7 +52,7 @@ static void doubles_take_twice_as_long_and_a_broadcast_is_read_once(void **state
     Value row = ir_parameter(&f.b, TYPE_F64, SHAPE(DIM(64)));
     Cost cost = inst_cost(ir_add(&f.b, x, row), &target, f.ten);
     assert_int_equal(cost.flops, 640);
-    assert_int_equal(cost.compute_ns, 640 / 8);
+    assert_int_equal(cost.compute_ns, 640 / 10);
     assert_int_equal(cost.bytes, 8 * (640 + 64 + 640));
     Value flat = ir_reshape(&f.b, x, SHAPE(dim_mul(f.n, DIM(64))));
     assert_int_equal(cost_time(inst_cost(flat, &target, f.ten)), 0);
