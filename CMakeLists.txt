@@ -30,7 +30,8 @@ if(INGOT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(INGOT_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Tracing comparisons costs more than it finds: the seeds hold every magic number.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
   add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 endif()
 

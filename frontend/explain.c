@@ -246,6 +246,11 @@ static void report_source(Lowerer *l, const Missing *fault)
         diag_hint(diag, "feed a numeric tensor that follows it, or fetch one that comes before");
         return;
     }
+    if (fault->output > 0) {
+        diag_fail(diag, "node '%s' (%s): has 1 output, but '%s:%d' is read", fault->path,
+                  fault->node->op, fault->node->name, fault->output);
+        return;
+    }
     diag_fail(diag, "node '%s' (%s): the fetches need it, but it is not fed", fault->path,
               fault->node->op);
     if (given == DT_BOOL)
