@@ -158,8 +158,9 @@ static double gain_ns(const Target *target, const Band *band, const Reach *reach
         halos += halo;
         scratch += fmin(bytes, halo + ceil(reaches[i].rate * steps) * step_bytes(stage->kernel));
         whole += moved;
-        alone_ns +=
-            moved * byte_ns(target, kernel_cost(stage->kernel, target, sizes).bytes + bytes);
+        const Kernel *kernel = stage->kernel;
+        Cost cost = kernel->symbols.count ? kernel_cost(kernel, target, sizes) : kernel->cost;
+        alone_ns += moved * byte_ns(target, cost.bytes + bytes);
     }
     double moved = whole + (bands - 1) * (weights + 2 * halos);
     return alone_ns - moved * byte_ns(target, scratch + weights) - bands * band->count * call_ns;

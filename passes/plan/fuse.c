@@ -151,7 +151,7 @@ static bool can_fuse(const Fuser *f, Value value, Use use)
 {
     if (!value->in_count || value->op == OP_RESHAPE)
         return true;
-    if (use.depth > MAX_DEPTH)
+    if (use.depth > MAX_DEPTH && (!is_view(value) || value->in[0]->in_count))
         return false;
     if (is_view(value))
         return true;
