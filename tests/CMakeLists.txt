@@ -13,7 +13,16 @@ foreach(source IN LISTS test_sources)
   string(REPLACE "/" "_" name ${name})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
-  add_test(NAME ${name} COMMAND ${name})
+  if(NOT name STREQUAL ops_ops_test)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endforeach()
+
+# The op cases run a family at a time, so that ctest can spread them over the cores.
+file(GLOB families CONFIGURE_DEPENDS ops/expected/*.txt)
+list(TRANSFORM families REPLACE ".*/(.*)\\.txt$" "\\1")
+foreach(family IN LISTS families ITEMS all)
+  add_test(NAME ops/${family} COMMAND ops_ops_test ${family}/*)
 endforeach()
 
 add_subdirectory(fuzz)

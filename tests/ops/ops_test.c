@@ -1,7 +1,9 @@
 /* Checks every op against TensorFlow's results, in the evaluator and in compiled code, with fixed
  * sizes and with symbolic ones.
  *
- * usage: ops_ops_test [PATTERN [evaluate]]      PATTERN is FAMILY/NAME, with wildcards */
+ * usage: ops_ops_test [PATTERN [evaluate | thorough]]
+ * PATTERN is FAMILY/NAME, with wildcards. LLVM takes nearly all of the time, so each case is
+ * compiled with only one kind of sizes; `thorough` compiles both, and `evaluate` neither. */
 #include "tests/support/compiled.h"
 #include "tests/support/op_case.h"
 #include "tests/support/test.h"
@@ -19,7 +21,7 @@ static const char *const openness_names[] = {"fixed sizes", "an open batch", "al
 
 typedef struct Suite {
     OpCases cases;
-    bool compiles;
+    int compilations; /* of each case: 0, 1 or 2 */
     int damage_rounds;
 } Suite;
 
@@ -132,7 +134,7 @@ static Program *check_evaluated(Trial *t, Openness openness)
 
 static void check_compiled(Trial *t, Program *program)
 {
-    if (!program || !t->suite->compiles)
+    if (!program || !t->suite->compilations)
         return;
     const Literal **arguments = arguments_for(t, program);
     Compiled compiled = compile_for_test(program, (Compilation){.diag = &t->diag});
@@ -142,15 +144,23 @@ static void check_compiled(Trial *t, Program *program)
 static void matches_tensorflow(void **state)
 {
     Trial *t = *state;
-    check_compiled(t, check_evaluated(t, FIXED));
-    if (t->c->is_static || t->c->failure || !t->c->feeds.count)
+    const OpCase *c = t->c;
+    bool can_open = false, compiles_both = t->suite->compilations == 2;
+    EACH (feed, c->feeds)
+        can_open |= feed->shape.rank && !c->is_static && !c->failure;
+    bool prefers_open = can_open && hash_bytes(0, c->name, strlen(c->name)) % 2;
+
+    Program *fixed = check_evaluated(t, FIXED);
+    if (compiles_both || !prefers_open)
+        check_compiled(t, fixed);
+    if (!can_open)
         return;
     Program *open = check_evaluated(t, ALL_OPEN);
-    if (!t->symbols.count)
-        return;
-    check_compiled(t, open);
+    if (compiles_both || prefers_open)
+        check_compiled(t, open);
     Program *batched = check_evaluated(t, BATCH_OPEN);
-    check_compiled(t, open ? NULL : batched);
+    if (!open && (compiles_both || prefers_open))
+        check_compiled(t, batched);
 }
 
 /* A damaged graph is refused with a message, or else lowers to valid IR. */
@@ -200,7 +210,9 @@ int main(int argc, char **argv)
     Arena *arena = arena_create(NULL);
     Diag diag = {.arena = arena};
     const char *rounds = getenv("INGOT_DAMAGE_ROUNDS");
-    Suite suite = {.compiles = argc < 3,
+    Suite suite = {.compilations = argc < 3                      ? 1
+                                   : strcmp(argv[2], "evaluate") ? 2
+                                                                 : 0,
                    .damage_rounds = rounds ? (int)strtol(rounds, NULL, 10) : 6};
     glob_t files = {0};
     bool found = !glob(SOURCE_DIR "/tests/ops/expected/*.txt", 0, NULL, &files);
@@ -211,9 +223,9 @@ int main(int argc, char **argv)
     ARRAY(struct CMUnitTest) tests = {0};
     EACH (c, suite.cases)
         PUSH(arena, tests, trial_test(arena, c->name, matches_tensorflow, (Trial){&suite, c}));
-    PUSH(arena, tests, trial_test(arena, "survives_damage", survives_damage, (Trial){&suite}));
+    PUSH(arena, tests, trial_test(arena, "all/survives_damage", survives_damage, (Trial){&suite}));
     PUSH(arena, tests,
-         trial_test(arena, "every_op_has_a_case", every_op_has_a_case, (Trial){&suite}));
+         trial_test(arena, "all/every_op_has_a_case", every_op_has_a_case, (Trial){&suite}));
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     int failures = _cmocka_run_group_tests("ops", tests.items, (size_t)tests.count, NULL, NULL);

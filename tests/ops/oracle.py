@@ -97,7 +97,9 @@ def tensor_line(role: str, name: str, dtype: tf.DType, x: Array) -> str:
 
 
 def one_line(field: str, message: Any) -> str:
-    text = text_format.MessageToString(message, as_one_line=True, use_short_repeated_primitives=True)
+    text = text_format.MessageToString(
+        message, as_one_line=True, use_short_repeated_primitives=True
+    )
     tight = re.sub(r'("(?:[^"\\]|\\.)*")| ?([{}:,]) ?', lambda m: m[1] or m[2], text)
     return f"graph {field}{{{tight}}}"
 
@@ -144,7 +146,9 @@ class Cases:
         self.lines = [f"# Written by make_cases.py from cases/{family}.py."]
         self.random = np.random.default_rng(zlib.crc32(family.encode()))
 
-    def floats(self, *shape: int, low: float = -2, high: float = 2, dtype: Any = np.float32) -> Array:
+    def floats(
+        self, *shape: int, low: float = -2, high: float = 2, dtype: Any = np.float32
+    ) -> Array:
         return np.asarray(self.random.uniform(low, high, shape).round(2)).astype(dtype)
 
     def ints(self, *shape: int, low: int = -9, high: int = 9, dtype: Any = np.int32) -> Array:

@@ -39,5 +39,5 @@ def add_cases(c: Cases) -> None:
 
     c.add("cross_entropy", dense, c.floats(2, 4), c.floats(2, 4, low=0))
     c.add("cross_entropy_broadcast", dense, c.floats(1, 3), c.floats(2, 3, low=0))
-    c.add("sparse_cross_entropy", sparse, c.floats(3, 4), np.int64([3, 0, 1]))
+    c.add("sparse_cross_entropy", sparse, c.floats(3, 4), np.array([3, 0, 1], np.int64))
     c.fails("bad_label", "label is out of range", sparse, c.floats(2, 4), i32(0, 4))

@@ -49,7 +49,9 @@ def add_cases(c: Cases) -> None:
     c.add("not", each("LogicalNot"), [False, True])
 
     exponents = (0, 1, 2, 3, 4, -1, -2, 0.5, -0.5, 1.5, 7)
-    c.add("pow_constant", lambda x: [R.Pow(x=x, y=f32(y)) for y in exponents], SPECIAL, relative=True)
+    c.add(
+        "pow_constant", lambda x: [R.Pow(x=x, y=f32(y)) for y in exponents], SPECIAL, relative=True
+    )
     c.add("pow", each("Pow"), f32([0], [-2], [1], [1.7]), f32(0, 3, -2, 0.3, np.inf), relative=True)
     c.add("pow_integers", lambda x, y: [x**y, x**5, x**0], i32([0], [-3], [2]), i32(0, 1, 5, 31))
     c.fails("pow_negative", "negative power", each("Pow"), i32(2), i32(-1))
@@ -69,4 +71,8 @@ def add_cases(c: Cases) -> None:
         x = f32([1], [-1], [np.inf], [np.nan], [3e38]).astype(dtype)
         y = f32(1, -np.inf, np.inf, np.nan).astype(dtype)
         c.add(f"next_{dtype.__name__}", lambda x, y: R.NextAfter(x1=x, x2=y), x, y, tolerance=0)
-    c.add("next_from_zero", lambda y: R.Bitcast(input=R.NextAfter(x1=0.0, x2=y), type=np.int32), f32(1, -1))
+    c.add(
+        "next_from_zero",
+        lambda y: R.Bitcast(input=R.NextAfter(x1=0.0, x2=y), type=np.int32),
+        f32(1, -1),
+    )

@@ -56,7 +56,7 @@ def add_reorderings(c: Cases) -> None:
     def sequences(x: Any, lengths: Any) -> Any:
         return tf.reverse_sequence(x, lengths, seq_axis=0, batch_axis=1)
 
-    c.add("reverse_sequence", sequences, c.ints(4, 3, 2), np.int64([0, 4, 3]))
+    c.add("reverse_sequence", sequences, c.ints(4, 3, 2), np.array([0, 4, 3], np.int64))
     c.fails("sequence_too_long", "length", sequences, c.ints(2, 1), i32(3))
     c.add("roll", lambda x: [tf.roll(x, 1, 0), tf.roll(x, [-5, 1, 7], [1, 0, -1])], c.ints(3, 4))
     c.add("roll_fed", lambda x, n: tf.roll(x, n, 0), c.ints(5), np.int32(-7))

@@ -13,7 +13,9 @@ GRADIENTS = ["InvGrad", "ReciprocalGrad", "RsqrtGrad", "SigmoidGrad", "SqrtGrad"
 
 
 def add_cases(c: Cases) -> None:
-    x = f32(0, 1e-6, -0.03, 0.5, -0.999, 1, 1.001, -3, 25, -89, 1e10, -1e30, np.inf, -np.inf, np.nan)
+    x = f32(
+        0, 1e-6, -0.03, 0.5, -0.999, 1, 1.001, -3, 25, -89, 1e10, -1e30, np.inf, -np.inf, np.nan
+    )
     for dtype in (np.float32, np.float64):
         name = dtype.__name__
         c.add(f"functions_{name}", each(FUNCTIONS), np.delete(x, 9).astype(dtype), relative=True)
@@ -33,7 +35,12 @@ def add_cases(c: Cases) -> None:
     orders = "Less LessEqual Greater GreaterEqual Equal NotEqual"
     few = f32(-0.0, 0, 1, np.nan)
     c.add("compare", each(orders), few[:, None], few)
-    c.add("compare_unsigned", each(orders), np.uint8([[0], [200]]), np.uint8([0, 100, 255]))
+    c.add(
+        "compare_unsigned",
+        each(orders),
+        np.array([[0], [200]], np.uint8),
+        np.array([0, 100, 255], np.uint8),
+    )
     c.add("compare_bools", each("Equal NotEqual"), c.bools(4), c.bools(4))
     c.add(
         "compare_mismatched",
@@ -43,7 +50,9 @@ def add_cases(c: Cases) -> None:
         symbolic=False,
     )
     c.add("classes", each("IsFinite IsInf IsNan"), SPECIAL)
-    c.add("approximate", lambda x: R.ApproximateEqual(x=x, y=x * x, tolerance=0.1), f32(0, 0.5, 1.05))
+    c.add(
+        "approximate", lambda x: R.ApproximateEqual(x=x, y=x * x, tolerance=0.1), f32(0, 0.5, 1.05)
+    )
 
     def select(condition: Any, x: Any, y: Any) -> Any:
         return R.Select(condition=condition, x=x, y=y)
@@ -61,10 +70,10 @@ def add_cases(c: Cases) -> None:
     c.add(
         "cast_complex",
         lambda x: [R.Cast(x=x, DstT=t) for t in (tf.complex128, tf.float32, tf.int32, tf.bool)],
-        np.complex64([1.5 + 2j, 3j, 0]),
+        np.array([1.5 + 2j, 3j, 0], np.complex64),
     )
-    for dtype in (np.float16, BFLOAT16, np.float64, np.uint64):
-        x = c.floats(3, low=0, high=99, dtype=dtype)
+    for source in (np.float16, BFLOAT16, np.float64, np.uint64):
+        x = c.floats(3, low=0, high=99, dtype=source)
         c.add(f"cast_{x.dtype}", lambda x: [R.Cast(x=x, DstT=t) for t in (tf.float32, tf.int16)], x)
     c.add(
         "cast_truncating",

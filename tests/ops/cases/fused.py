@@ -17,7 +17,10 @@ def fused(op: str, steps: list[str], **attrs: Any) -> Build:
         values = {"T": attr(type=1), "num_args": attr(i=len(inputs) - 2), **attrs}
         values["fused_ops"] = attr(list=listed(s=[step.encode() for step in steps]))
         if "Conv" in op:
-            values |= {"strides": attr(list=listed(i=WINDOW["strides"])), "padding": attr(s=b"SAME")}
+            values |= {
+                "strides": attr(list=listed(i=WINDOW["strides"])),
+                "padding": attr(s=b"SAME"),
+            }
         if op == "_FusedConv2D":
             values["TArgs"] = attr(list=listed(type=[1] * (len(inputs) - 2)))
             values["num_host_args"] = attr(i=0)

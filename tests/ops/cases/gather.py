@@ -61,7 +61,9 @@ def add_scatters(c: Cases) -> None:
     c.add("tensor_bools", tf.tensor_scatter_nd_update, c.bools(3), i32([1]), c.bools(1))
     c.add(
         "inplace",
-        lambda x, i, u: [op(x=R.DeepCopy(x=x), i=i, v=u) for op in (R.InplaceAdd, R.InplaceSub, R.InplaceUpdate)],
+        lambda x, i, u: [
+            op(x=R.DeepCopy(x=x), i=i, v=u) for op in (R.InplaceAdd, R.InplaceSub, R.InplaceUpdate)
+        ],
         x,
         i32(-1, 3),
         updates[:2],

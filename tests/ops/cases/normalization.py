@@ -20,7 +20,10 @@ def batch_norm(version: str, is_training: bool, **attrs: Any) -> Build:
         common |= {"y_backprop": x * x, "reserve_space_1": saved[0], "reserve_space_2": saved[1]}
         if version == "V3":
             common["reserve_space_3"] = y[5]
-        return [y[: 5 if is_training else 3], getattr(R, "FusedBatchNormGrad" + version)(**common)[:3]]
+        return [
+            y[: 5 if is_training else 3],
+            getattr(R, "FusedBatchNormGrad" + version)(**common)[:3],
+        ]
 
     return build
 

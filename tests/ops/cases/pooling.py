@@ -33,12 +33,16 @@ def add_pools(c: Cases) -> None:
         "max_explicit",
         lambda x: tf.nn.max_pool2d(x, 2, 2, explicit),
         x,
-        reference=lambda x: tf.nn.max_pool2d(tf.pad(x, explicit, constant_values=-9), 2, 2, "VALID"),
+        reference=lambda x: tf.nn.max_pool2d(
+            tf.pad(x, explicit, constant_values=-9), 2, 2, "VALID"
+        ),
     )
     c.add("max_integers", lambda x: tf.nn.max_pool2d(x, 2, 2, "SAME"), c.ints(1, 3, 3, 1))
     c.add("avg_half", lambda x: tf.nn.avg_pool2d(x, 2, 2, "SAME"), x[:1].astype(np.float16))
     depth = [1, 1, 1, 3]
-    c.add("max_in_depth", lambda x: tf.nn.max_pool2d(x, depth, depth, "VALID"), c.floats(1, 2, 1, 6))
+    c.add(
+        "max_in_depth", lambda x: tf.nn.max_pool2d(x, depth, depth, "VALID"), c.floats(1, 2, 1, 6)
+    )
     for pool in (tf.nn.max_pool2d, tf.nn.avg_pool2d):
         c.add(
             f"{pool.__name__}_nchw",

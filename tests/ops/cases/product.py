@@ -8,7 +8,7 @@ import tensorflow as tf
 from oracle import BFLOAT16, Cases, R
 
 FLAGS = list(product((False, True), repeat=2))
-EQUATIONS = {
+EQUATIONS: dict[str, list[tuple[int, ...]]] = {
     "ij,jk->ik": [(2, 3), (3, 4)],
     "bij,kj->kbi": [(2, 2, 3), (4, 3)],
     "aecd,abcd->acbe": [(2, 3, 2, 2), (2, 2, 2, 2)],

@@ -82,4 +82,4 @@ def add_cases(c: Cases) -> None:
         lambda x: [tf.one_hot(x, 3, 5, -1, axis=axis) for axis in (-1, 0, 1)],
         i64([0, 2], [-1, 3]),
     )
-    c.add("one_hot_bytes", lambda x: tf.one_hot(x, 3), np.uint8([2, 255]))
+    c.add("one_hot_bytes", lambda x: tf.one_hot(x, 3), np.array([2, 255], np.uint8))

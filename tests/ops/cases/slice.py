@@ -34,14 +34,28 @@ def add_slices(c: Cases) -> None:
     c.fails("bad_index", "index is out of range", lambda x, i: x[i], x, np.int32(4))
 
     c.add("gradients", lambda x: [tf.gradients(x[p] * 2, x) for p in forward[1:6]], c.floats(4, 3))
-    c.add("gradients_back", lambda x: [tf.gradients(x[p] ** 2, x) for p in backward], c.floats(4, 3))
+    c.add(
+        "gradients_back", lambda x: [tf.gradients(x[p] ** 2, x) for p in backward], c.floats(4, 3)
+    )
 
     bounds = {"begin": [3, 1], "end": [0, 5], "strides": [-2, 2]}
-    c.add("update", lambda x, v: R.TensorStridedSliceUpdate(input=x, value=v, **bounds), x, c.ints(2, 2))
-    c.add("update_all", lambda x, v: R.TensorStridedSliceUpdate(input=x, value=v, **bounds), x, c.ints())
+    c.add(
+        "update",
+        lambda x, v: R.TensorStridedSliceUpdate(input=x, value=v, **bounds),
+        x,
+        c.ints(2, 2),
+    )
+    c.add(
+        "update_all",
+        lambda x, v: R.TensorStridedSliceUpdate(input=x, value=v, **bounds),
+        x,
+        c.ints(),
+    )
     c.add(
         "assign",
-        lambda x, v: after_update(x, lambda r: R.ResourceStridedSliceAssign(ref=r, value=v, **bounds)),
+        lambda x, v: after_update(
+            x, lambda r: R.ResourceStridedSliceAssign(ref=r, value=v, **bounds)
+        ),
         x,
         c.ints(2, 2),
         symbolic=False,
@@ -86,7 +100,12 @@ def add_diagonals(c: Cases) -> None:
 
     for align in ALIGNMENTS:
         x = c.ints(1, 3, 4)
-        c.add(f"band_{align}", lambda x, a=align: band(x, [-2, 2], "V3", align=a), x, known_shapes=True)
+        c.add(
+            f"band_{align}",
+            lambda x, a=align: band(x, [-2, 2], "V3", align=a),
+            x,
+            known_shapes=True,
+        )
     for name, k in (("above", 2), ("below", [-2, -1]), ("across", [-1, 3])):
         c.add(f"band_{name}", lambda x, k=k: band(x, k, "V2"), c.ints(2, 3, 4), known_shapes=True)
     c.fails("band_outside", "k is above", lambda x: tf.linalg.diag_part(x, k=2), c.ints(2, 2))
