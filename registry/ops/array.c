@@ -41,11 +41,20 @@ static void lower_pack(Builder *b, Op *op)
     set_output(op, 0, ir_stack(b, parts, op->input_count, axis));
 }
 
+static int count_parts(Builder *b, Op *op, const char *attr, int least)
+{
+    int64_t count = required_int(op, attr);
+    if (count >= least && count <= MAX_OUTPUTS)
+        return (int)count;
+    ir_fail(b, "%s must be between %d and %d", attr, least, MAX_OUTPUTS);
+    return least;
+}
+
 static void lower_unpack(Builder *b, Op *op)
 {
     Value x = input(op, 0);
     int axis = checked_axis(op, attr_int(op, "axis", 0), rank_of(x));
-    int64_t count = required_int(op, "num");
+    int count = count_parts(b, op, "num", 0);
     ir_require_equal(b, dim_of(x, axis), DIM(count), "the axis must have `num` elements");
     for (int i = 0; i < count && !ir_failed(b); i++)
         set_output(op, i, ir_drop_axes(b, ir_slice_axis(b, x, axis, DIM(i), DIM(1)), AXIS(axis)));
@@ -55,9 +64,7 @@ static void lower_split(Builder *b, Op *op)
 {
     Value x = input(op, 1);
     int axis = const_axis(op, 0, rank_of(x));
-    int64_t count = required_int(op, "num_split");
-    if (count < 1)
-        ir_fail(b, "num_split must be positive");
+    int count = count_parts(b, op, "num_split", 1);
     Dim size = dim_div(dim_of(x, axis), DIM(count));
     ir_require_equal(b, dim_mul(size, DIM(count)), dim_of(x, axis),
                      "num_split must divide the axis evenly");
