@@ -30,8 +30,11 @@ class Fit:
 
 
 def solve(rows: list[list[Real]], targets: list[Real], weights: list[Real]) -> list[Real]:
-    columns = list(zip(*rows))
-    weighted = [[value * weight for value, weight in zip(column, weights)] for column in columns]
+    columns = list(zip(*rows, strict=True))
+    weighted = [
+        [value * weight for value, weight in zip(column, weights, strict=True)]
+        for column in columns
+    ]
     normal = mp.matrix([[mp.fdot(left, right) for right in columns] for left in weighted])
     return list(mp.lu_solve(normal, [mp.fdot(left, targets) for left in weighted]))
 
@@ -52,15 +55,23 @@ def run(fit: Fit) -> tuple[list[Real], list[Real], Real]:
     free.sort(key=lambda k: k if k <= top else k - top - 1)
     weights, scales = [mp.mpf(1)] * POINTS, [mp.mpf(1)] * POINTS
     while free:
-        targets = [-mp.fsum(v * row[k] for k, v in enumerate(values) if k not in free) for row in terms]
+        targets = [
+            -mp.fsum(v * row[k] for k, v in enumerate(values) if k not in free) for row in terms
+        ]
         rows = [[row[k] for k in free] for row in terms]
         for _ in range(ROUNDS):
-            solution = solve(rows, targets, [w / s**2 for w, s in zip(weights, scales)])
-            for k, value in zip(free, solution):
+            solution = solve(
+                rows, targets, [w / s**2 for w, s in zip(weights, scales, strict=True)]
+            )
+            for k, value in zip(free, solution, strict=True):
                 values[k] = value
             scales = [mp.polyval(values[:top:-1], x) for x in xs]
-            errors = [abs(mp.fdot(row, values) / scale) for row, scale in zip(terms, scales)]
-            weights = [w * mp.sqrt(e / max(errors)) + 1e-6 for w, e in zip(weights, errors)]
+            errors = [
+                abs(mp.fdot(row, values) / scale) for row, scale in zip(terms, scales, strict=True)
+            ]
+            weights = [
+                w * mp.sqrt(e / max(errors)) + 1e-6 for w, e in zip(weights, errors, strict=True)
+            ]
         settled = free.pop(0)
         with mp.workprec(fit.bits):
             values[settled] = +values[settled]
