@@ -94,8 +94,8 @@ static void lower_dequantize(Builder *b, Op *op)
     static const char *const modes[] = {
         [MIN_COMBINED] = "(x - least) * ((high - low) / (most - least)) + low",
         [MIN_FIRST] =
-            "step = (high - low) / (most - least);"
-            "(high == low ? low : round_away(low / step) * step) - least * step + x * step",
+            ("step = (high - low) / (most - least);"
+             "(high == low ? low : round_away(low / step) * step) - least * step + x * step"),
         [SCALED] = "x * (least < 0 ? max(low / least, high / most) : high / most)",
     };
     Value y = compute(&f, modes[read_mode(&f, op, stored->type)]);

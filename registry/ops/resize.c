@@ -195,8 +195,8 @@ static Value scaling_matrix(Builder *b, Op *op, int axis, Dim from, Dim to)
         "x < 0.5 ? 1 : x == 0.5 ? 0.5 : 0",
         "max(1 - x, 0)",
         "x >= 2 ? 0 : x >= 1 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : (1.5 * x - 2.5) * x * x + 1",
-        "x >= 2 ? 0 : x >= 1 ? ((2 - 7 / 18 * x) * x - 10 / 3) * x + 16 / 9"
-        "                    : (7 / 6 * x - 2) * x * x + 8 / 9",
+        ("x >= 2 ? 0 : x >= 1 ? ((2 - 7 / 18 * x) * x - 10 / 3) * x + 16 / 9"
+         "                    : (7 / 6 * x - 2) * x * x + 8 / 9"),
     };
     int kernel =
         attr_choice(op, "kernel_type",
