@@ -173,7 +173,8 @@ void inst_each_dim(const Inst *inst, void (*visit)(Dim dim, void *context), void
 
 bool inst_is_static(const Inst *inst);
 
-/* Replaces each of those with what `map` returns. Attributes are copied, as others may share them. */
+/* Replaces each of those with what `map` returns. Attributes are copied, as others may share them.
+ */
 void inst_map_dims(Arena *arena, Inst *inst, Dim (*map)(Dim dim, void *context), void *context);
 
 /* Appends bytes that are equal exactly where two instructions compute the same function of their
