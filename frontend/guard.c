@@ -3,8 +3,8 @@
 Split *split_create(Guards *guards, Guard *parent, const Split *like)
 {
     Split *split = NEW(guards->arena, Split);
-    *split = (Split){like->kind, parent, .node = like->node, .predicate = like->predicate,
-                     .output = like->output};
+    *split =
+        (Split){like->kind, parent, {0}, like->node, like->predicate, like->source, like->output};
     for (int side = 0; side < 2; side++) {
         Guard *guard = split->sides[side] = NEW(guards->arena, Guard);
         *guard = (Guard){split, side, parent->depth + 1,
@@ -19,8 +19,7 @@ Split *split_create(Guards *guards, Guard *parent, const Split *like)
 
 static Split *split_under(Guards *guards, Guard *parent, const Split *like)
 {
-    uintptr_t key[] = {(uintptr_t)parent, (uintptr_t)like->predicate->source,
-                       (uintptr_t)like->output};
+    uintptr_t key[] = {(uintptr_t)parent, (uintptr_t)like->source, (uintptr_t)like->output};
     void **slot = map_slot(guards->arena, &guards->splits, key, sizeof key);
     if (!*slot)
         *slot = split_create(guards, parent, like);
@@ -29,13 +28,13 @@ static Split *split_under(Guards *guards, Guard *parent, const Split *like)
 
 static bool is_same_predicate(const Split *a, const Split *b)
 {
-    return a->predicate->source == b->predicate->source && a->output == b->output;
+    return a->source == b->source && a->output == b->output;
 }
 
-/* Whether the guard, within its frame, takes that side of the predicate. */
+/* Whether the guard takes that side of the predicate. */
 static bool takes(const Guard *guard, const Split *like, int side)
 {
-    for (; guard->split && guard != guard->frame; guard = guard->split->parent)
+    for (; guard->split; guard = guard->split->parent)
         if (guard->side == side && is_same_predicate(guard->split, like))
             return true;
     return false;

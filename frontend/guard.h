@@ -13,7 +13,8 @@ typedef struct Split {
     Guard *parent, *sides[2];                          /* false and true; a frame has side 0 */
     const Node *node;                                  /* a Switch, or an Enter */
     const Edge *predicate;
-    int output; /* of the predicate's node */
+    const Node *source; /* with `output`, the tensor that the predicate is a copy of */
+    int output;
 
     /* For the scheduler. */
     bool has_work;

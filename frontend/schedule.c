@@ -67,16 +67,23 @@ static Guard *also_guarded_by(Scheduler *s, const Node *node, Guard *guard, cons
     return guard ? guard_both(&s->guards, guard, other) : other;
 }
 
-/* Looks through identities, except those that read a variable. */
-static const Edge *true_source(const Scheduler *s, const Edge *edge)
+static bool copies_its_input(const Scheduler *s, const Node *node)
 {
-    while (flow_of(s, edge->source) == FLOW_IDENTITY && edge->source->inputs.count == 1) {
-        const Edge *input = edge->source->inputs.items;
-        const char *op = input->source->op;
-        if (!strncmp(op, "Variable", 8) || !strncmp(op, "Assign", 6) || !strncmp(op, "Ref", 3))
-            break;
-        edge = input;
-    }
+    Flow flow = flow_of(s, node);
+    if (!(flow == FLOW_IDENTITY && node->inputs.count == 1) && flow != FLOW_SWITCH &&
+        flow != FLOW_ENTER)
+        return false;
+    /* Reading a reference twice need not give one value. */
+    const char *op = node->inputs.items[0].source->op;
+    return strncmp(op, "Variable", 8) && strncmp(op, "Assign", 6) && strncmp(op, "Ref", 3);
+}
+
+/* The first of the copies that lead to the edge, among those in its frame or among all. */
+static const Edge *original(const Scheduler *s, const Edge *edge, bool stays_in_frame)
+{
+    while (copies_its_input(s, edge->source) &&
+           !(stays_in_frame && flow_of(s, edge->source) == FLOW_ENTER))
+        edge = edge->source->inputs.items;
     return edge;
 }
 
@@ -86,10 +93,10 @@ static void classify_switch(Scheduler *s, const Node *node)
         refuse(s, node, "needs two inputs");
         return;
     }
-    const Edge *predicate = true_source(s, &node->inputs.items[1]);
-    Split like = {flow_of(s, predicate->source) == FLOW_LOOP_CONDITION ? SPLIT_LOOP : SPLIT_FORK,
-                  .node = node, .predicate = predicate,
-                  .output = edge_output(s->registry, predicate)};
+    const Edge *source = original(s, &node->inputs.items[1], false);
+    Split like = {flow_of(s, source->source) == FLOW_LOOP_CONDITION ? SPLIT_LOOP : SPLIT_FORK,
+                  .node = node, .predicate = original(s, &node->inputs.items[1], true),
+                  .source = source->source, .output = edge_output(s->registry, source)};
     s->places[node->id].split = COPY_ARRAY(s->arena, &like, 1);
 }
 

@@ -41,6 +41,15 @@ static Outcome *add_outcome(Arena *arena, Outcomes *outcomes, Variable *variable
     return outcome;
 }
 
+static Items lower_branch(Context *context, Branches branches, int branch)
+{
+    int outer = context->branch;
+    context->branch = branch;
+    Items results = branches.lower(branches.closure, branch);
+    context->branch = outer;
+    return results;
+}
+
 static Outcomes lower_each(Context *context, const Choice *choice, Branches branches)
 {
     Builder *b = context->b;
@@ -51,7 +60,7 @@ static Outcomes lower_each(Context *context, const Choice *choice, Branches bran
     for (int branch = 0; branch < branches.count && !ir_failed(b); branch++) {
         ir_case_enter(b, choice, branch);
         Watch watch = watch_begin(&context->store);
-        Items results = branches.lower(branches.closure, branch);
+        Items results = lower_branch(context, branches, branch);
         Writes writes = watch_end(b->arena, &context->store, watch);
         for (int i = 0; i < branches.result_count && !ir_failed(b); i++)
             outcomes.items[i]->items.items[branch] = results.items[i];
@@ -111,6 +120,6 @@ Items lower_branches(Context *context, Item selector, Branches branches)
         return lower_choice(context, selector.value, branches);
     bool is_in_range = known->constant >= 0 && known->constant < branches.count;
     Items taken =
-        branches.lower(branches.closure, is_in_range ? (int)known->constant : branches.count - 1);
+        lower_branch(context, branches, is_in_range ? (int)known->constant : branches.count - 1);
     return ir_failed(b) ? results : taken;
 }

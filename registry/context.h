@@ -13,6 +13,7 @@ struct Context {
     Store store;
     /* A loop's first trial does not know its counters' bounds yet, so it guesses what it lacks. */
     int open_first_trials, guesses;
+    int branch;    /* which of its choice's the innermost one is; 0 outside any */
     int *recorded; /* how many nodes are on record, so that a trial can be struck; may be NULL */
 
     /* Lowers a function in place, and gives its results. None after an error. */
@@ -39,6 +40,7 @@ struct Operands {
     bool has_other_outputs;
     Item effects; /* missing where a side effect could not be lowered */
     enum { WHOLE, REAL_PART, IMAGINARY_PART } part;
+    const char *function; /* that the node is in */
 };
 
 /* Runs the row that accepts the node's inputs, or passes on that one is missing or unset. */

@@ -180,7 +180,8 @@ static Item without_stray_extents(Builder *b, Item x, Value has_value)
     Value *extents = NEW_ARRAY(b->arena, Value, rank);
     for (int axis = 0; axis < rank; axis++)
         if (x.extents[axis])
-            extents[axis] = ir_select(b, has_value, x.extents[axis], ir_int(b, TYPE_I64, 0));
+            extents[axis] = ir_select(b, ir_convert(b, has_value, TYPE_BOOL), x.extents[axis],
+                                      ir_int(b, TYPE_I64, 0));
     x.extents = extents;
     return x;
 }
@@ -191,8 +192,9 @@ static Item optional_add(Op *op, const Variant *x, const Variant *y)
     Builder *b = builder_of(op);
     Items parts = parts_of(b->arena, x);
     Value x_has = x->parts.items[0].value, y_has = y->parts.items[0].value;
-    if (!parts.items[0].depth)
-        ir_check(b, ir_eq(b, x_has, y_has), "adds an optional with a value to one without");
+    if (!parts.items[0].depth || x_has->type != TYPE_BOOL)
+        agreed(b, x_has, y_has, parts.items[0].depth > 0,
+               "adds an optional with a value to one without");
     parts.items[0].value = ir_or(b, x_has, y_has);
     for (int i = 1; i < parts.count; i++) {
         Item left = without_stray_extents(b, parts.items[i], x_has);

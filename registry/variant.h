@@ -5,7 +5,8 @@
 
 #define DEVICE_CPU "CPU"
 
-/* The types that we know, and their parts. An Optional is a bool, and then its values. */
+/* The types that we know, and their parts. An Optional is a tag, 0 for no value, and then any
+ * items. */
 #define TENSOR_LIST "tensorflow::TensorList"
 #define OPTIONAL "tensorflow::data::Optional"
 enum { LIST_LENGTH, LIST_MAX_LENGTH, LIST_DECLARED, LIST_ROWS };

@@ -1,0 +1,72 @@
+/* The op table and the variant table. */
+#include "tests/support/test.h"
+
+#include "registry/context.h"
+#include "registry/variant.h"
+
+static const char *error_for(Arena *arena, OpDef first, OpDef second)
+{
+    Diag diag = {arena};
+    registry_create((const OpDef *[]){(OpDef[]){first, second, {0}}, NULL}, &diag);
+    return diag.message;
+}
+
+static void rows_of_one_op_must_agree(void **state)
+{
+    OpDef plain = {"Foo"}, other = {"Foo", .accepts = ACCEPTS_ANY};
+    assert_null(error_for(*state, plain, other));
+    assert_string_equal(error_for(*state, plain, plain),
+                        "two rows of op 'Foo' accept the same inputs");
+    plain.is_metadata = true;
+    assert_string_equal(error_for(*state, plain, other),
+                        "two rows of op 'Foo' disagree on is_metadata");
+    plain.const_inputs = IN(1);
+    assert_string_equal(error_for(*state, plain, other),
+                        "two rows of op 'Foo' disagree on its compile-time-constant inputs");
+}
+
+static void only_shape_readers_are_metadata(void **state)
+{
+    const Registry *registry = registry_create(op_tables, &(Diag){*state});
+    const char *const ops[] = {"Shape", "ShapeN", "Rank", "Size", "Reshape", "NoSuchOp"};
+    for (int i = 0; i < COUNT_OF(ops); i++)
+        assert_int_equal(registry_is_metadata(registry, ops[i]), i < 4);
+}
+
+static void variant_rows_have_one_key_each(void **state)
+{
+    Diag diag = {*state};
+    VariantTable *table = variant_table_create(&diag);
+    assert_non_null(variant_find(table, VARIANT_ADD, DEVICE_CPU, TENSOR_LIST));
+    assert_non_null(variant_find(table, VARIANT_ZEROS_LIKE, DEVICE_CPU, OPTIONAL));
+    assert_null(variant_find(table, VARIANT_ADD, "GPU", TENSOR_LIST));
+    VariantRow row = {VARIANT_ADD, "GPU", TENSOR_LIST};
+    assert_true(variant_register(table, &row, &diag));
+    assert_ptr_equal(variant_find(table, VARIANT_ADD, "GPU", TENSOR_LIST), &row);
+    assert_false(variant_register(table, &row, &diag));
+    assert_string_equal(
+        diag.message,
+        "ADD is registered twice for variants of type 'tensorflow::TensorList' on GPU");
+}
+
+static void an_unregistered_variant_is_named(void **state)
+{
+    Diag diag = {*state};
+    Builder b = builder_create(program_create(*state), &diag);
+    Context context = {&b, registry_create(op_tables, &diag)};
+    Item part = {0}, x = variant_item(*state, "my::Thing", &part, 1);
+    item_add(&(Op){.operands = &(struct Operands){&context}}, x, x);
+    assert_string_equal(diag.message,
+                        "no ADD is registered for variants of type 'my::Thing' on CPU");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(rows_of_one_op_must_agree),
+        TEST(only_shape_readers_are_metadata),
+        TEST(variant_rows_have_one_key_each),
+        TEST(an_unregistered_variant_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
