@@ -4,7 +4,7 @@
 
 enum { MAX_DEPTH = 6 };
 
-#define ANY_INT32 ((Span){DIM(INT32_MIN), DIM(INT32_MAX)})
+#define ANY_INT32 ((IndexSpan){DIM(INT32_MIN), DIM(INT32_MAX)})
 
 static Value next_of(const Inst *parameter)
 {
@@ -25,7 +25,7 @@ bool is_counter(const Inst *parameter, int64_t *start)
     return *start < INT32_MAX;
 }
 
-static bool find_span(Value value, int depth, Span *span);
+static bool find_span(Value value, int depth, IndexSpan *span);
 
 /* Lowers `limit` to what the condition keeps `value` below. False where it says nothing. */
 static bool find_limit(Value condition, Value value, int depth, Dim *limit)
@@ -34,7 +34,7 @@ static bool find_limit(Value condition, Value value, int depth, Dim *limit)
         bool has_left = find_limit(condition->in[0], value, depth + 1, limit);
         return find_limit(condition->in[1], value, depth + 1, limit) || has_left;
     }
-    Span bound;
+    IndexSpan bound;
     if (condition->op != OP_LT || condition->in[0] != value ||
         !find_span(condition->in[1], depth + 1, &bound))
         return false;
@@ -43,7 +43,7 @@ static bool find_limit(Value condition, Value value, int depth, Dim *limit)
 }
 
 /* Each trip but the first passed the loop's own test; the first passed the test on entry. */
-static Span counter_span(const Inst *counter, int64_t start, int depth)
+static IndexSpan counter_span(const Inst *counter, int64_t start, int depth)
 {
     const Inst *loop = counter->region->owner;
     Value go = loop->in[0];
@@ -56,7 +56,7 @@ static Span counter_span(const Inst *counter, int64_t start, int depth)
                          : find_limit(go, loop->in[1 + counter->index], depth, &first_limit) &&
                                dim_at_most(first_limit, limit);
     Dim last = dim_sub(limit, DIM(1));
-    return (Span){DIM(start), is_tested ? last : dim_max(last, DIM(start))};
+    return (IndexSpan){DIM(start), is_tested ? last : dim_max(last, DIM(start))};
 }
 
 /* A size that is defined in a loop may differ from one trip to the next. */
@@ -69,20 +69,20 @@ static bool is_steady(Dim size)
     return true;
 }
 
-static Span combine_spans(Opcode op, Span x, Span y)
+static IndexSpan combine_spans(Opcode op, IndexSpan x, IndexSpan y)
 {
     if (op == OP_SUB)
-        return (Span){dim_sub(x.low, y.high), dim_sub(x.high, y.low)};
+        return (IndexSpan){dim_sub(x.low, y.high), dim_sub(x.high, y.low)};
     Dim (*combine)(Dim, Dim) = op == OP_ADD ? dim_add : op == OP_MIN ? dim_min : dim_max;
     Dim low = combine(x.low, y.low);
-    return (Span){low, combine(x.high, y.high)};
+    return (IndexSpan){low, combine(x.high, y.high)};
 }
 
-static bool derive_span(Value value, int depth, Span *span)
+static bool derive_span(Value value, int depth, IndexSpan *span)
 {
     const Literal *splat = value_as_splat(value);
     int64_t start = 0;
-    Span x, y;
+    IndexSpan x, y;
     if (splat) {
         span->low = span->high = DIM(literal_int(splat, 0));
     } else if (value->op == OP_DIMS && dim_is(shape_count(value->shape), 1)) {
@@ -102,7 +102,7 @@ static bool derive_span(Value value, int depth, Span *span)
     return true;
 }
 
-static bool find_span(Value value, int depth, Span *span)
+static bool find_span(Value value, int depth, IndexSpan *span)
 {
     if (value->type != TYPE_I32 && value->type != TYPE_I64)
         return false;
@@ -113,7 +113,7 @@ static bool find_span(Value value, int depth, Span *span)
     return value->type == TYPE_I32;
 }
 
-bool span_of(Value value, Span *span)
+bool span_of(Value value, IndexSpan *span)
 {
     return find_span(value, 0, span);
 }

@@ -96,7 +96,7 @@ static void hoist_within(Builder *b, const Region *region)
 /* Whether the loop reads most positions of the axis, and not a few rows of a large table. */
 static bool walks_axis(Value index, Dim size)
 {
-    Span span;
+    IndexSpan span;
     if (!dim_is(shape_count(unbroadcast(index)->shape), 1) || !span_of(index, &span))
         return false;
     int64_t visited = dim_estimate(dim_sub(span.high, span.low), ASSUMED_SIZE) + 1;

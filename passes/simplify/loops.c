@@ -63,7 +63,7 @@ static Value simplify_state(const Inst *parameter)
 
 static Value decide_comparison(Builder *b, const Inst *inst)
 {
-    Span x, y;
+    IndexSpan x, y;
     if (!inst->region->owner || !span_of(inst->in[0], &x) || !span_of(inst->in[1], &y))
         return NULL;
     bool is_strict = inst->op == OP_LT;
