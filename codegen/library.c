@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-extern char **environ;
+extern char **environ; /* NOLINT: POSIX declares it in no header */
 
 #define ARCHIVE_MAGIC "!<arch>\n"
 enum { MEMBER_HEADER_BYTES = 60, MEMBER_ALIGNMENT = 8, BSD_NAME_BYTES = 12 };

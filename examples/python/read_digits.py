@@ -69,7 +69,7 @@ class Model:
 
     def __call__(self, *arguments: ArrayLike) -> list[NDArray[Any]]:
         ports = zip(arguments, self.facts["inputs"], strict=True)
-        inputs = [np.require(x, port["dtype"], "CA") for x, port in ports]
+        inputs = [np.require(x, port["dtype"], ["C", "A"]) for x, port in ports]
         dims = self.dims_of(inputs)
         outputs, shapes = [], []
         for index, port in enumerate(self.facts["outputs"]):
