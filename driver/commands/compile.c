@@ -3,9 +3,9 @@
 #include "codegen/header.h"
 #include "codegen/library.h"
 #include "driver/command.h"
+#include "driver/outputs.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct Outputs {
     const char *object, *header, *metadata, *depfile; /* each but the first may be NULL */
@@ -21,55 +21,6 @@ static const char *extension_of(const char *path)
 static const char *without_extension(Arena *arena, const char *path)
 {
     return arena_printf(arena, "%.*s", (int)(extension_of(path) - path), path);
-}
-
-static bool is_device(const char *path)
-{
-    struct stat status;
-    return !stat(path, &status) && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
-}
-
-static bool exist_as_one(const char *a, const char *b)
-{
-    struct stat first, second;
-    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-static bool is_same_file(Arena *arena, const char *a, const char *b)
-{
-    bool same_place = !strcmp(path_name(a), path_name(b)) &&
-                      exist_as_one(path_folder(arena, a), path_folder(arena, b));
-    return (same_place || exist_as_one(a, b)) && !is_device(a);
-}
-
-static bool check_distinct(Outputs outputs, Paths inputs, Diag *diag)
-{
-    const char *paths[] = {outputs.object, outputs.header, outputs.metadata, outputs.depfile};
-    for (int i = 0; i < COUNT_OF(paths); i++) {
-        if (!paths[i])
-            continue;
-        for (int earlier = 0; earlier < i; earlier++)
-            if (paths[earlier] && is_same_file(diag->arena, paths[i], paths[earlier]))
-                return diag_fail(diag, "two outputs would be written to '%s'", paths[i]);
-        EACH (input, inputs)
-            if (is_same_file(diag->arena, paths[i], *input))
-                return diag_fail(diag, "the output '%s' would overwrite an input", paths[i]);
-    }
-    return true;
-}
-
-static Paths files_read(Arena *arena, const Source *source, const Selection *selection)
-{
-    Paths paths = {0};
-    EACH (path, selection->model->files_read)
-        PUSH(arena, paths, *path);
-    EACH (bind, selection->binds)
-        if (bind->file)
-            PUSH(arena, paths, bind->file);
-    if (source->config)
-        PUSH(arena, paths, source->config);
-    return paths;
 }
 
 static void append_depfile_path(Text *text, const char *before, const char *path, Diag *diag)
@@ -149,7 +100,8 @@ static ExitStatus compile(const Arguments *arguments, Diag *diag)
         return EXIT_REFUSED;
 
     Paths inputs = files_read(arena, &source, selection);
-    if (!check_distinct(outputs, inputs, diag))
+    const char *paths[] = {outputs.object, outputs.header, outputs.metadata, outputs.depfile};
+    if (!check_distinct(paths, COUNT_OF(paths), inputs, diag))
         return EXIT_USAGE;
     if (!write_outputs(&c, outputs, inputs, diag))
         return EXIT_REFUSED;

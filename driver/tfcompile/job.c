@@ -1,6 +1,7 @@
 #include "driver/tfcompile/job.h"
 
 #include "driver/command.h"
+#include "driver/outputs.h"
 
 #include <string.h>
 
@@ -70,5 +71,11 @@ ExitStatus job_run(const Job *job, const Selection *selection, const Arguments *
         PUSH(arena, files, ((OutputFile){*path, empty_object}));
     EACH (file, job->other_files)
         PUSH(arena, files, *file);
+
+    Paths paths = {0};
+    EACH (file, files)
+        PUSH(arena, paths, file->path);
+    if (!check_distinct(paths.items, paths.count, files_read(arena, job->source, selection), diag))
+        return EXIT_USAGE;
     return files_write(files.items, files.count, diag) ? EXIT_DONE : EXIT_REFUSED;
 }

@@ -8,6 +8,7 @@
 #include "driver/tfcompile/class.h"
 
 typedef struct Job {
+    const Source *source;
     const char *entry_point;
     ClassOptions class_options;
     const char *object, *header;

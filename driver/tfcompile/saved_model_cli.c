@@ -97,6 +97,7 @@ static ExitStatus run(const Arguments *arguments, Diag *diag)
     const char *prefix = flag_value(arguments, "--output_prefix");
     const char *folder = path_folder(arena, prefix);
     Job job = {
+        .source = &source,
         .entry_point = entry_point(arena, prefix, flag_value(arguments, "--cpp_class")),
         .class_options = {.has_name_indices = true, .infers_read_only = true},
         .object = arena_printf(arena, "%s.o", prefix),

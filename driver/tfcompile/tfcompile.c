@@ -77,6 +77,7 @@ static ExitStatus run(const Arguments *arguments, Diag *diag)
         return dump_fetch_nodes(source.config, diag);
 
     Job job = {
+        .source = &source,
         .entry_point = flag_or(arguments, "--entry_point", "entry"),
         .class_options.has_name_indices = is_on(arguments, "--gen_name_to_index", diag),
         .object = flag_or(arguments, "--out_function_object", "out_model.o"),

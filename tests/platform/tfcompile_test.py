@@ -90,6 +90,9 @@ class Tfcompile(Workbench):
             self.assertIn(message, self.sh(f"{SCALE} --config=config --cpp_class=C", status=1))
         said = self.sh(f"{SCALE} --config={CONFIG} --cpp_class='a::b c'", status=1)
         self.assertIn("'a::b c' is not the name of a C++ class", said)
+        self.write("config", config)
+        said = self.sh(f"{SCALE} --config=config --cpp_class=C --out_header=config", status=2)
+        self.assertIn("the output 'config' would overwrite an input", said)
         self.assertIn("--cpp_class is required", self.sh(f"{SCALE} --config=c", status=2))
         self.assertEqual(self.sh("ls").split(), ["config", "digits.pb", "main.c"])
 
