@@ -78,7 +78,9 @@ def scattered(x: T, at: T) -> list[Any]:
         R.TensorListScatterV2(tensor=x, indices=at, element_shape=-1, num_elements=6),
         R.TensorListScatterIntoExistingList(input_handle=of(-x), tensor=x, indices=at),
     ]
-    some = R.TensorListGather(input_handle=lists[1], indices=at - 1, element_shape=-1, element_dtype=F)
+    some = R.TensorListGather(
+        input_handle=lists[1], indices=at - 1, element_shape=-1, element_dtype=F
+    )
     return [some, *map(stack, lists)]
 
 
@@ -109,7 +111,9 @@ def fibonacci(x: T) -> T:
     """The first trip reads nothing, so the elements' shape is not yet known there."""
 
     def step(i: T, items: T) -> T:
-        return put(items, i, tf.cond(i < 2, lambda: x, lambda: get(items, i - 1) + get(items, i - 2)))
+        return put(
+            items, i, tf.cond(i < 2, lambda: x, lambda: get(items, i - 1) + get(items, i - 2))
+        )
 
     return stack(repeat(6, step, reserve(6)))
 
@@ -119,7 +123,9 @@ def optional(x: T, p: T) -> list[Any]:
     total = R.AddN(inputs=[value, R.ZerosLike(x=value), value])
 
     def contents() -> T:
-        y, items = R.OptionalGetValue(optional=total, output_types=[F, tf.variant], output_shapes=[None, []])
+        y, items = R.OptionalGetValue(
+            optional=total, output_types=[F, tf.variant], output_shapes=[None, []]
+        )
         return y * stack(items)
 
     has_value = R.OptionalHasValue(optional=total)
@@ -147,20 +153,31 @@ def second_gradient(x: T) -> Any:
 def add_cases(c: Cases) -> None:
     x, rows = f32(0.5, -1, 2), c.floats(3, 2)
     c.add("described", described, x)
-    c.add("get_and_set", lambda x, i: [get(of(x), i), stack(put(of(x), i, -x[0]))], rows, np.int32(2))
+    c.add(
+        "get_and_set", lambda x, i: [get(of(x), i), stack(put(of(x), i, -x[0]))], rows, np.int32(2)
+    )
     c.add("holes", lambda x: [stack(put(reserve(3), 1, x), count=3), get(reserve(2), 0, i32(2))], x)
     c.add("all_holes", lambda: [stack(reserve(n, i32(2))) for n in (0, 3)])
     c.add("integer_holes", lambda: stack(put(reserve(3, dtype=tf.int32), 1, i32(4, 5)), tf.int32))
     c.add("complex", lambda z: stack(push(of(z), z[0]), z.dtype), c.complexes(2, 2))
     c.add("pop", lambda x: (lambda v, y: [stack(push(v, -y)), y])(*pop(of(x))), rows)
-    c.add("resize", lambda x, n: [stack(resize(resize(of(x), 1), n)), stack(resize(of(x), 2))], x, THREE)
+    c.add(
+        "resize",
+        lambda x, n: [stack(resize(resize(of(x), 1), n)), stack(resize(of(x), 2))],
+        x,
+        THREE,
+    )
     c.add("resize_after_pop", lambda x: stack(resize(pop(of(x))[0], 4)), x)
     c.add("set_beyond", lambda x, i: stack(put(pop(of(x))[0], i, x[0], True)), x, np.int32(5))
     c.add("scattered", scattered, rows, i32(3, 1, 2))
     c.add("pushed_to_each", pushed_to_each, rows)
     joined = lambda a, b: R.TensorListConcatLists(input_a=a, input_b=b, element_dtype=F)  # noqa: E731
     c.add("concat_lists", lambda x: stack(joined(of(x), put(reserve(2), 1, -x[0]))), rows)
-    c.add("concat", lambda x: R.TensorListConcat(input_handle=of(x), element_dtype=F), c.floats(3, 2, 2))
+    c.add(
+        "concat",
+        lambda x: R.TensorListConcat(input_handle=of(x), element_dtype=F),
+        c.floats(3, 2, 2),
+    )
     c.add("concat_holes", lambda x: concat(put(reserve(3), 1, x), (1, 9, 4)), rows)
     c.add("split_evenly", lambda x: stack(split(x, i64(2, 2))), c.floats(4, 2))
     c.add("split", lambda x, n: [*concat(split(x, n)), get(split(x, n), 2)], rows, i64(1, 0, 2))
@@ -171,12 +188,29 @@ def add_cases(c: Cases) -> None:
     c.add("branches", branches, rows, YES)
     c.add("other_branch", branches, rows, NO)
     c.add("fibonacci", fibonacci, x)
-    c.add("many_pushes", lambda x: stack(repeat(40, lambda _, v: push(v, x, -x), of(x[None]))), f32(1))
-    c.add("limited", lambda x, n: stack(repeat(n, lambda _, v: push(v, x), empty(F, 50))), f32(1), np.int32(40))
-    c.add("grows_by_setting", lambda x: stack(repeat(20, lambda i, v: put(v, 2 * i, x, True), empty())), f32(1))
-    c.add("sum", lambda x: stack(R.AddN(inputs=[put(reserve(3), i % 2, x * i) for i in range(5)])), x)
+    c.add(
+        "many_pushes", lambda x: stack(repeat(40, lambda _, v: push(v, x, -x), of(x[None]))), f32(1)
+    )
+    c.add(
+        "limited",
+        lambda x, n: stack(repeat(n, lambda _, v: push(v, x), empty(F, 50))),
+        f32(1),
+        np.int32(40),
+    )
+    c.add(
+        "grows_by_setting",
+        lambda x: stack(repeat(20, lambda i, v: put(v, 2 * i, x, True), empty())),
+        f32(1),
+    )
+    c.add(
+        "sum", lambda x: stack(R.AddN(inputs=[put(reserve(3), i % 2, x * i) for i in range(5)])), x
+    )
     c.add("sum_of_one", lambda x: stack(R.AddN(inputs=[of(x)])), x)
-    c.add("ragged_sum", lambda x: concat(R.AddN(inputs=[put(reserve(2), i % 2, x[i % 2 :]) for i in range(3)])), x)
+    c.add(
+        "ragged_sum",
+        lambda x: concat(R.AddN(inputs=[put(reserve(2), i % 2, x[i % 2 :]) for i in range(3)])),
+        x,
+    )
     c.add("optional", optional, x, YES)
     c.add("optional_none", optional, x, NO)
     c.add("either_value", either_value, x, NO)
@@ -194,7 +228,16 @@ def add_cases(c: Cases) -> None:
     c.fails("stack_ragged", "elements differ in shape", lambda x: stack(push(empty(), x, x[1:])), x)
     c.fails("wrong_count", "`num_elements`", lambda x: stack(of(x), count=2), x)
     c.fails("split_too_little", "do not add up", lambda x, n: get(split(x, n), 0), x, i64(1, 1))
-    c.fails("sum_of_lengths", "different lengths", lambda x: stack(R.AddN(inputs=[of(x), of(x[1:])])), x)
-    c.fails("sum_of_shapes", "different shapes", lambda x: get(R.AddN(inputs=[push(empty(), y) for y in (x, x[1:])]), 0), x)
-    nothing = lambda: R.OptionalGetValue(optional=R.OptionalNone(), output_types=[F], output_shapes=[[]])  # noqa: E731
+    c.fails(
+        "sum_of_lengths", "different lengths", lambda x: stack(R.AddN(inputs=[of(x), of(x[1:])])), x
+    )
+    c.fails(
+        "sum_of_shapes",
+        "different shapes",
+        lambda x: get(R.AddN(inputs=[push(empty(), y) for y in (x, x[1:])]), 0),
+        x,
+    )
+    nothing = lambda: R.OptionalGetValue(
+        optional=R.OptionalNone(), output_types=[F], output_shapes=[[]]
+    )  # noqa: E731
     c.fails("no_value", "the optional has no value", nothing)

@@ -69,7 +69,9 @@ def packed(x: T) -> T:
 def stacked(version: str) -> Build:
     def build(x: T) -> list[Any]:
         handle = R.StackV2(max_size=5, elem_type=F) if version else R.Stack(elem_type=F)
-        push, pop, close = (getattr(R, f"Stack{name}{version}") for name in ("Push", "Pop", "Close"))
+        push, pop, close = (
+            getattr(R, f"Stack{name}{version}") for name in ("Push", "Pop", "Close")
+        )
         return in_order(
             lambda: push(handle=handle, elem=x),
             lambda: push(handle=handle, elem=-x[1:]),
