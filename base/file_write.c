@@ -2,6 +2,8 @@
  * gone, so there is no handler, and no state for one to find. */
 #include "base/file.h"
 
+#include "base/bytes.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -42,16 +44,23 @@ static int write_and_close(int descriptor, Bytes rest)
 
 static bool write_in_place(const OutputFile *file, Diag *diag)
 {
-    int descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
+    int descriptor = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     int error = descriptor < 0 ? errno : write_and_close(descriptor, file->content);
     return !error || fail_write(file->path, error, diag);
+}
+
+/* Even where the shell has sent it to a file, that file is not ours to replace. */
+static bool names_a_descriptor(const char *path)
+{
+    return !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/stderr") ||
+           bytes_start_with(bytes_of(path), "/dev/fd/");
 }
 
 /* A symbolic link stays, and what it points to is replaced. */
 static Staged plan(Arena *arena, const char *path, int position)
 {
     struct stat status;
-    if (!stat(path, &status) && !S_ISREG(status.st_mode))
+    if (names_a_descriptor(path) || (!stat(path, &status) && !S_ISREG(status.st_mode)))
         return (Staged){0};
     char *resolved = realpath(path, NULL);
     const char *target = resolved ? arena_printf(arena, "%s", resolved) : path;

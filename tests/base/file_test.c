@@ -3,9 +3,11 @@
 #include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static const char *listing(Arena *arena, const char *folder)
 {
@@ -64,6 +66,18 @@ static void a_link_stays_a_link(void **state)
     scratch_shell(*state, folder, "ln -s a link");
     assert_true(file_write(path_join(*state, folder, "link"), bytes_of("new,"), &diag));
     assert_string_equal(listing(*state, folder), "a b link\nnew,old");
+}
+
+static void an_open_descriptor_is_appended_to(void **state)
+{
+    Diag diag = {.arena = *state};
+    OutputFile files[2];
+    const char *folder = with_earlier_outputs(*state, files);
+    int descriptor = open(files[0].path, O_WRONLY | O_APPEND);
+    const char *path = arena_printf(*state, "/dev/fd/%d", descriptor);
+    assert_true(file_write(path, bytes_of("more,"), &diag));
+    close(descriptor);
+    assert_string_equal(listing(*state, folder), "a b\nold,more,old");
 }
 
 static void no_file_is_replaced_when_the_last_does_not_fit(void **state)
@@ -131,6 +145,7 @@ int main(void)
         TEST(what_cannot_be_read_is_named),
         TEST(all_files_are_replaced),
         TEST(a_link_stays_a_link),
+        TEST(an_open_descriptor_is_appended_to),
         TEST(no_file_is_replaced_when_the_last_does_not_fit),
         TEST(no_file_is_replaced_when_one_is_a_folder),
         TEST(no_file_is_replaced_after_an_interruption),
