@@ -44,7 +44,7 @@ static bool has_at(Bytes content, size_t offset, const char *magic)
 static bool is_onnx(Bytes content)
 {
     return content.size > 2 && content.data[0] == 0x08 && content.data[1] >= 3 &&
-           content.data[1] < 32 && memchr("\x12\x3a", content.data[2], 2);
+           content.data[1] < 32 && (content.data[2] == 0x12 || content.data[2] == 0x3a);
 }
 
 static bool refuse(File file, const char *what, const char *way_out, Diag *diag)
