@@ -26,7 +26,10 @@ def eigen_facts(x: tf.Tensor) -> list[Any]:
 
 def add_kind(c: Cases, kind: str, matrices: Matrices) -> None:
     c.add(
-        f"cholesky-{kind}", lambda x: R.Cholesky(input=x @ tf.linalg.adjoint(x)), matrices(2, 4, 6)
+        f"cholesky-{kind}",
+        lambda x: R.Cholesky(input=x @ tf.linalg.adjoint(x)),
+        matrices(2, 4, 6),
+        symbolic=kind == "float",
     )
     c.add(
         f"lu-{kind}",
@@ -37,12 +40,14 @@ def add_kind(c: Cases, kind: str, matrices: Matrices) -> None:
             R.MatrixInverse(input=x, adjoint=True),
         ],
         matrices(2, 4, 4),
+        symbolic=kind == "float",
     )
     c.add(
         f"solve-{kind}",
         lambda a, x: [R.MatrixSolve(matrix=a, rhs=x, adjoint=t) for t in (False, True)],
         matrices(2, 3, 3),
         matrices(2, 3, 2),
+        symbolic=kind == "float",
     )
     c.add(
         f"triangular-{kind}",
@@ -53,6 +58,7 @@ def add_kind(c: Cases, kind: str, matrices: Matrices) -> None:
         ],
         matrices(2, 1, 3, 3),
         matrices(2, 3, 2),
+        symbolic=kind == "float",
     )
     for rows, columns in [(4, 2), (3, 3), (2, 4)]:
         x = matrices(2, rows, columns)
@@ -60,8 +66,14 @@ def add_kind(c: Cases, kind: str, matrices: Matrices) -> None:
             f"qr-{kind}-{rows}x{columns}",
             lambda x: [R.Qr(input=x, full_matrices=f) for f in (False, True)],
             x,
+            symbolic=kind == "float",
         )
-        c.add(f"svd-{kind}-{rows}x{columns}", lambda x: [svd_facts(x, f) for f in (False, True)], x)
+        c.add(
+            f"svd-{kind}-{rows}x{columns}",
+            lambda x: [svd_facts(x, f) for f in (False, True)],
+            x,
+            symbolic=kind == "float",
+        )
         c.add(
             f"least-squares-{kind}-{rows}x{columns}",
             lambda a, y: [
@@ -69,8 +81,9 @@ def add_kind(c: Cases, kind: str, matrices: Matrices) -> None:
             ],
             x,
             matrices(2, rows, 2),
+            symbolic=kind == "float",
         )
-    c.add(f"eigen-{kind}", eigen_facts, matrices(2, 5, 5))
+    c.add(f"eigen-{kind}", eigen_facts, matrices(2, 5, 5), symbolic=kind == "float")
     c.add(
         f"tridiagonal-{kind}",
         lambda d, x: [
@@ -80,6 +93,7 @@ def add_kind(c: Cases, kind: str, matrices: Matrices) -> None:
         ],
         matrices(2, 3, 5),
         matrices(2, 5, 2),
+        symbolic=kind == "float",
     )
 
 
@@ -93,22 +107,26 @@ def add_cases(c: Cases) -> None:
         "singular-determinant",
         lambda x: [R.MatrixDeterminant(input=x), R.LogMatrixDeterminant(input=x)],
         singular,
+        symbolic=False,
     )
     c.add(
         "singular-triangle",
         lambda a: R.MatrixTriangularSolve(matrix=a, rhs=f32([1], [1], [1])),
         singular,
+        symbolic=False,
     )
     c.add(
         "singular-svd",
         lambda x: [svd_facts(x, True), svd_facts(0 * x, False), R.Qr(input=x * f32(0, 1, 1))],
         singular,
+        symbolic=False,
     )
     c.add(
         "singular-tridiagonal",
         lambda d, x: R.TridiagonalSolve(diagonals=d, rhs=x),
         np.zeros((3, 3), np.float32),
         c.floats(3, 1),
+        symbolic=False,
     )
     c.add(
         "not-positive-definite",
@@ -137,6 +155,7 @@ def add_cases(c: Cases) -> None:
         ],
         c.floats(3, 3),
         c.floats(3, 1),
+        symbolic=False,
     )
     for prefix in ("Cholesky", "Matrix", "SelfAdjointEigV2", "Svd"):
         c.respell(f'op:"{prefix}', f'op:"Batch{prefix}')

@@ -12,6 +12,7 @@ def add_cases(c: Cases) -> None:
             f"length-{n}",
             lambda x: [R.FFT(input=x), R.IFFT(input=x)],
             c.complexes(1 + (n < 100), n),
+            symbolic=n == 60,
         )
     for n in (1, 2, 5, 16):
         c.add(f"open-length-{n}", lambda x: [R.FFT(input=x), R.IFFT(input=x)], c.complexes(n))
@@ -22,11 +23,19 @@ def add_cases(c: Cases) -> None:
         ],
         c.complexes(1, 21),
         tolerance=1e-4,
+        symbolic=False,
     )
-    c.add("double", lambda x: R.FFT(input=x), c.complexes(1, 48, dtype=np.complex128))
+    c.add(
+        "double", lambda x: R.FFT(input=x), c.complexes(1, 48, dtype=np.complex128), symbolic=False
+    )
     names = ["FFT", "IFFT", "FFT2D", "IFFT2D", "FFT3D", "IFFT3D"]
     for case in ("several-axes", "retired-names"):
-        c.add(case, lambda x: [getattr(R, name)(input=x) for name in names], c.complexes(2, 3, 4))
+        c.add(
+            case,
+            lambda x: [getattr(R, name)(input=x) for name in names],
+            c.complexes(2, 3, 4),
+            symbolic=False,
+        )
     for name in names:
         c.respell(f'op:"{name}"', f'op:"Batch{name}"')
     c.add(
@@ -36,6 +45,7 @@ def add_cases(c: Cases) -> None:
         "real-inverse",
         lambda x: [R.IRFFT(input=x, fft_length=[n]) for n in (40, 41, 7, 1)],
         c.complexes(2, 21),
+        symbolic=False,
     )
     c.add(
         "real-open-length",
@@ -48,11 +58,13 @@ def add_cases(c: Cases) -> None:
         "real-several-axes",
         lambda x: [R.RFFT2D(input=x, fft_length=[2, 5]), R.RFFT3D(input=x, fft_length=[2, 3, 4])],
         c.floats(2, 3, 5),
+        symbolic=False,
     )
     c.add(
         "real-inverse-several-axes",
         lambda x: [R.IRFFT2D(input=x, fft_length=[2, 5]), R.IRFFT3D(input=x, fft_length=[2, 3, 4])],
         c.complexes(2, 3, 3),
+        symbolic=False,
     )
     c.fails("too-short", "too short", lambda x: R.RFFT(input=x, fft_length=[8]), c.floats(5))
 
