@@ -121,9 +121,10 @@ def arrays() -> None:
     }
     np.savez(HERE / "stored.npz", **kinds)
     np.savez_compressed(HERE / "deflated.npz", **kinds)
+    write_array: Any = np.lib.format.write_array
     for major in 1, 2, 3:
         with (HERE / f"version{major}.npy").open("wb") as file:
-            np.lib.format.write_array(file, plain, version=(major, 0))
+            write_array(file, plain, version=(major, 0))
 
 
 if __name__ == "__main__":
