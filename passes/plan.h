@@ -65,12 +65,20 @@ typedef struct ProductShape {
     int groups;
 } ProductShape;
 
+/* A value too large for the cache, which a product passes through in order. */
+typedef struct Stream {
+    Value value;
+    int64_t row_elements; /* for each row of the product */
+} Stream;
+
 /* A step is one tile of rows; or, where there is a batch, one matrix. */
 typedef struct ProductSchedule {
     ProductShape shape;
     int tile_rows;
-    int64_t block_tiles; /* so many tiles use one panel of weights before the next is read */
-    bool prefetches;
+    int64_t block_tiles;  /* so many tiles use one panel of weights before the next is read */
+    int64_t depth_pieces; /* a deep product is summed in so many passes, through its root */
+    bool prefetches_weights;
+    ARRAY(Stream) streams;
     Value bias_sum; /* an add of the product and a row, with which its sums begin; or NULL */
 } ProductSchedule;
 

@@ -30,7 +30,7 @@ static double step_cycles(const Problem *p, int64_t rows, int64_t vectors)
     const double l2_bytes_a_cycle = 24, tile_overhead = 24;
     double products = (double)(rows * vectors), loads = (double)(rows + vectors);
     double bytes = (double)(vectors * max_int(p->target->vector_bytes, 4));
-    bool streams = bytes * (double)p->depth > (double)p->target->l1_bytes * 0.75;
+    bool streams = rows == p->rows || bytes * (double)p->depth > (double)p->target->l1_bytes * 0.75;
     double cycles = fmax(fmax(products / 2, loads / 2), (products + loads + 1) / 4);
     cycles = fmax(cycles, streams ? bytes / l2_bytes_a_cycle : 0);
     /* Near several limits at once, no core reaches any of them. */
@@ -62,7 +62,8 @@ static int most_rows(Value product)
 
 Tile choose_tile(Value product, const Target *target, int vectors)
 {
-    enum { MAX_VECTORS = 8, MANY = 96, FEW_ROWS = 8 };
+    /* With more sums than this, LLVM spills them in favour of the epilogue's constants. */
+    enum { MAX_SUMS = 26, MAX_VECTORS = 8, MANY = 96, FEW_ROWS = 8 };
     ProductShape shape = product_shape(product);
     int64_t columns = max_int(dim_estimate(shape.columns, MANY), 1);
     Problem p = {target, dim_estimate(shape.rows, 1),
@@ -79,7 +80,8 @@ Tile choose_tile(Value product, const Target *target, int vectors)
         int64_t whole_panels = p.vectors / width;
         for (int rows = 1; rows <= most_rows(product) && rows <= p.rows; rows++) {
             /* The sums, the weights and one broadcast; a single row needs no weights held. */
-            if (rows * width + (rows > 1 ? width : 1) + 1 > target->vector_registers)
+            if (rows * width + (rows > 1 ? width : 1) + 1 > target->vector_registers ||
+                rows * width > MAX_SUMS)
                 break;
             double cycles = (double)whole_panels * panel_cycles(&p, rows, width) +
                             panel_cycles(&p, rows, p.vectors % width);

@@ -5,7 +5,7 @@
 #include "base/integer.h"
 #include "codegen/kernels/kernels.h"
 
-enum { MAX_ROWS = 16, MAX_VECTORS = 8, MAX_CHAINS = 4, CACHE_LINE = 64 };
+enum { MAX_ROWS = 16, MAX_VECTORS = 8, MAX_CHAINS = 4, CACHE_LINE = 64, MOST_PREFETCHES = 8 };
 
 typedef struct Product {
     Emitter *e;
@@ -20,8 +20,8 @@ typedef struct Product {
     Dim run_length, run_stride;
 
     /* Where the loops stand. */
-    Dim batch, group;
-    Span block;
+    Dim batch, group, piece;
+    Span block, panels;
     Tiles rows, columns;
     int vectors, chains;
     Reg sums[MAX_CHAINS][MAX_ROWS][MAX_VECTORS];
@@ -49,7 +49,10 @@ static void find_runs(Product *p)
     p->run_length = dim_of(p->weights, -2);
     p->run_stride = stride_along(p, index, rank - 1);
     p->tap_rank = p->hero->op == OP_CONV ? rank - 2 : 0;
-    if (!p->tap_rank || p->shape.groups > 1)
+    if (dim_equal(p->shape.depth, p->run_length))
+        p->tap_rank = 0;
+    if (!p->tap_rank || p->shape.groups > 1 ||
+        (p->tap_rank == 1 && p->kernel->product.depth_pieces > 1))
         return;
     Window last = p->hero->windows[p->tap_rank - 1];
     if (!is_padded(last) && last.dilation == 1 && dim_is_static(last.size) &&
@@ -92,11 +95,14 @@ static int vector_lanes(const Product *p, int vector)
     return (int)min_int(p->lanes, p->columns.size - vector * p->lanes);
 }
 
-/* Panels are padded, so even their last vector is loaded whole. */
+/* Panels are padded, so even their last vector is loaded whole. Mixed widths would make LLVM spill.
+ */
 static int sum_lanes(const Product *p, int vector)
 {
     int lanes = vector_lanes(p, vector);
-    return p->weights->op == OP_PACK ? (int)power_of_two_at_least(lanes) : lanes;
+    if (p->weights->op != OP_PACK)
+        return lanes;
+    return vector ? p->lanes : (int)power_of_two_at_least(lanes);
 }
 
 static Dim vector_columns(const Product *p, int vector)
@@ -122,19 +128,65 @@ static Reg load_weights(Product *p, Dim depth, int vector)
     return element_at(e, p->weights, shape_with(index, index.rank - 2, depth));
 }
 
-/* Weights come from far away on first use. So while a block of tiles works on one panel, each of
- * them fetches its share of the next. */
-static void prefetch_weights(Product *p, Dim depth, int steps)
+static Dim piece_depth(const Product *p)
+{
+    return dim_div(p->shape.depth, DIM(p->kernel->product.depth_pieces));
+}
+
+/* Where the weights begin that follow this piece of this panel. A lone tile is bound by memory, and
+ * does best to look just a page or two ahead. */
+static Dim next_weights(const Product *p, int64_t tiles)
+{
+    enum { LOOK_AHEAD_BYTES = 4096 };
+    Dim here = panel_offset(p, dim_mul(p->piece, piece_depth(p)), DIM(0));
+    if (tiles == 1 && dim_is_static(p->shape.rows))
+        return dim_add(here, DIM(LOOK_AHEAD_BYTES / type_bytes(p->type)));
+    Dim panel = dim_mul(p->shape.depth, DIM(p->kernel->lanes));
+    if (p->kernel->product.depth_pieces == 1 || p->shape.groups > 1)
+        return dim_add(here, panel);
+    Dim back = dim_mul(dim_sub(p->panels.begin, p->columns.number), panel);
+    Dim deeper = dim_add(back, dim_mul(piece_depth(p), DIM(p->kernel->lanes)));
+    Dim is_last = dim_if_at_most(p->panels.end, dim_add(p->columns.number, DIM(1)));
+    return dim_add(here, dim_select(is_last, deeper, panel));
+}
+
+/* Of the turns that share the fetching of `size` elements from `first` on, this is `turn`. Each
+ * spreads its part over its depth, since a burst of prefetches would stall. */
+static void prefetch_share(Product *p, Value value, Dim first, int64_t size, Dim turn,
+                           int64_t turns, Span depths)
 {
     Emitter *e = p->e;
-    int64_t tiles = ceil_div(dim_estimate(p->shape.rows, 1), p->kernel->product.tile_rows);
-    tiles = max_int(min_int(tiles, p->kernel->product.block_tiles), 1);
-    int64_t share = ceil_div(p->kernel->lanes, tiles);
-    Dim turn = computed(e, dim_min(dim_sub(p->rows.number, p->block.begin), DIM(tiles - 1)));
-    Dim ahead = dim_mul(dim_add(dim_mul(turn, p->shape.depth), depth), DIM(share));
-    Dim first = panel_offset(p, p->shape.depth, ahead);
-    for (int64_t at = 0; at < share * steps; at += CACHE_LINE / type_bytes(p->type))
-        prefetch(e, address_at(e, pointer_to(e, p->weights), p->type, dim_add(first, DIM(at))));
+    int64_t depth = max_int(dim_estimate(piece_depth(p), 1), 1),
+            part = ceil_div(size, max_int(turns, 1));
+    int64_t pace = ceil_div(part, depth), line = CACHE_LINE / type_bytes(value->type);
+    Dim start = computed(e, dim_add(first, dim_mul(turn, DIM(part))));
+    Dim here = dim_add(start, dim_mul(depths.begin, DIM(pace)));
+    int64_t reach =
+        min_int(pace * dim_sub(depths.end, depths.begin).constant, MOST_PREFETCHES * line);
+    for (int64_t at = 0; at < reach; at += line)
+        prefetch(e, address_at(e, pointer_to(e, value), value->type, dim_add(here, DIM(at))));
+}
+
+/* While a block works on one panel, it fetches the next panel. While it works on all of them, it
+ * fetches the next block's rows. */
+static void prefetch_ahead(Product *p, Span depths)
+{
+    const ProductSchedule *schedule = &p->kernel->product;
+    Dim all_tiles = dim_ceil_div(p->shape.rows, DIM(schedule->tile_rows));
+    int64_t tiles = min_int(dim_estimate(all_tiles, 1), schedule->block_tiles);
+    Dim turn = dim_min(dim_sub(p->rows.number, p->block.begin), DIM(tiles - 1));
+    if (schedule->prefetches_weights)
+        prefetch_share(p, p->weights, next_weights(p, tiles),
+                       dim_estimate(piece_depth(p), 1) * p->kernel->lanes, turn, tiles, depths);
+    EACH (stream, schedule->streams) {
+        int64_t panels = ceil_div(p->shape.columns.constant, p->kernel->lanes);
+        int64_t tile = stream->row_elements * schedule->tile_rows;
+        Dim panel = dim_add(dim_mul(p->group, DIM(panels)), p->columns.number);
+        Dim next = dim_add(p->block.begin, DIM(max_int(tiles, 2)));
+        prefetch_share(p, stream->value, dim_mul(next, DIM(tile)), tiles * tile,
+                       dim_add(dim_mul(panel, DIM(tiles)), turn), tiles * panels * p->shape.groups,
+                       depths);
+    }
 }
 
 static void accumulate_step(Product *p, const Reg *pointers, Dim depth, Dim k, int chain)
@@ -154,24 +206,33 @@ static void accumulate_step(Product *p, const Reg *pointers, Dim depth, Dim k, i
 }
 
 /* Enough multiplications in each round to hide the loop's own instructions. */
-static int unroll_factor(const Product *p)
+static int unroll_factor(const Product *p, Dim length)
 {
-    enum { LEAST_PRODUCTS = 20, MOST_STEPS = 4 };
+    enum { LEAST_PRODUCTS = 40, MOST_STEPS = 4 };
     int steps =
         (int)min_int(ceil_div(LEAST_PRODUCTS, (int64_t)p->rows.size * p->vectors), MOST_STEPS);
-    if (!dim_is_static(p->run_length))
+    if (!dim_is_static(length))
         return p->chains;
-    while (steps > p->chains && p->run_length.constant % steps)
+    while (steps > p->chains && length.constant % steps)
         steps--;
     return (int)max_int(steps, p->chains);
+}
+
+/* The part of `extent` that this piece of the depth covers. */
+static Span piece_of(const Product *p, Dim extent)
+{
+    Dim size = dim_div(extent, DIM(p->kernel->product.depth_pieces));
+    return (Span){dim_mul(p->piece, size), dim_mul(dim_add(p->piece, DIM(1)), size)};
 }
 
 static void accumulate_taps(Product *p, Shape taps)
 {
     Emitter *e = p->e;
     if (taps.rank < p->tap_rank) {
-        FOR (e, tap, p->hero->windows[taps.rank].size)
-            accumulate_taps(p, shape_join(taps, SHAPE(tap.at)));
+        Dim size = p->hero->windows[taps.rank].size;
+        Span span = taps.rank ? (Span){DIM(0), size} : piece_of(p, size);
+        FOR (e, tap, dim_sub(span.end, span.begin))
+            accumulate_taps(p, shape_join(taps, SHAPE(dim_add(span.begin, tap.at))));
         return;
     }
     Reg pointers[MAX_ROWS];
@@ -179,12 +240,26 @@ static void accumulate_taps(Product *p, Shape taps)
         pointers[r] = row_pointer(p, r, taps);
     Dim depth =
         dim_mul(index_offset(taps, shape_range(p->weights->shape, 0, taps.rank)), p->run_length);
-    FOR_TILES (e, k, NULL, p->run_length, unroll_factor(p), REMAINDER_SMALLER) {
-        if (p->kernel->product.prefetches)
-            prefetch_weights(p, dim_add(depth, k.first), k.size);
+    Span run = taps.rank ? (Span){DIM(0), p->run_length} : piece_of(p, p->run_length);
+    Dim length = dim_sub(run.end, run.begin);
+    FOR_TILES (e, k, NULL, length, unroll_factor(p, length), REMAINDER_SMALLER) {
+        Dim first = dim_add(run.begin, k.first);
+        Dim in_piece = dim_sub(dim_add(depth, first), piece_of(p, p->shape.depth).begin);
+        prefetch_ahead(p, (Span){in_piece, dim_add(in_piece, DIM(k.size))});
         for (int step = 0; step < k.size; step++)
-            accumulate_step(p, pointers, depth, dim_add(k.first, DIM(step)), step % p->chains);
+            accumulate_step(p, pointers, depth, dim_add(first, DIM(step)), step % p->chains);
     }
+}
+
+static Dim result_offset(const Product *p, int row, int vector)
+{
+    return index_offset(result_index(p, row, vector_columns(p, vector)), p->hero->shape);
+}
+
+static Reg as_sum(const Product *p, Reg x, int vector)
+{
+    Reg zero = LLVMConstNull(register_type(p->e, p->type));
+    return pad_lanes(p->e, splat(p->e, x, p->e->lanes.count), sum_lanes(p, vector), zero);
 }
 
 static void begin_sums(Product *p)
@@ -192,38 +267,49 @@ static void begin_sums(Product *p)
     Emitter *e = p->e;
     Value bias_sum = p->kernel->product.bias_sum;
     for (int v = 0; v < p->vectors; v++) {
-        Reg zero = LLVMConstNull(register_type(e, p->type)), start = zero;
+        Reg start = LLVMConstNull(register_type(e, p->type));
         use_lanes(e, vector_lanes(p, v));
         if (bias_sum) {
             Value bias = bias_sum->in[bias_sum->in[0] == p->hero];
             start = element_at(e, bias, result_index(p, 0, vector_columns(p, v)));
         }
-        start = pad_lanes(e, splat(e, start, e->lanes.count), sum_lanes(p, v), zero);
+        start = as_sum(p, start, v);
         for (int chain = 0; chain < p->chains; chain++)
             for (int r = 0; r < p->rows.size; r++)
                 p->sums[chain][r][v] =
                     variable(e, chain ? LLVMConstNull(LLVMTypeOf(start)) : start);
     }
     use_lanes(e, 1);
+    IF (e, below(e, DIM(0), p->piece)) {
+        for (int at = 0; at < p->rows.size * p->vectors; at++) {
+            int r = at / p->vectors, v = at % p->vectors;
+            use_lanes(e, vector_lanes(p, v));
+            Reg so_far =
+                load_at(e, pointer_to(e, p->kernel->root), p->type, result_offset(p, r, v));
+            set(e, p->sums[0][r][v], as_sum(p, so_far, v));
+        }
+    }
 }
 
-static void finish_sums(Product *p)
+static void finish_sums(Product *p, bool is_complete)
 {
     Emitter *e = p->e;
     Value finished = p->kernel->product.bias_sum ? p->kernel->product.bias_sum : p->hero;
-    for (int r = 0; r < p->rows.size; r++) {
-        for (int v = 0; v < p->vectors; v++) {
-            Reg sum = get(e, p->sums[0][r][v]);
-            for (int chain = 1; chain < p->chains; chain++)
-                sum = emit_binary(e, OP_ADD, p->type, sum, get(e, p->sums[chain][r][v]));
-            use_lanes(e, vector_lanes(p, v));
-            Dim column = vector_columns(p, v);
-            IF (e, p->columns.is_padded ? below(e, column, p->shape.columns) : truth(e, true))
-                finish_element(e, finished, result_index(p, r, column),
-                               lane_range(e, sum, 0, e->lanes.count));
+    for (int at = 0; at < p->rows.size * p->vectors; at++) {
+        int r = at / p->vectors, v = at % p->vectors;
+        Reg sum = get(e, p->sums[0][r][v]);
+        for (int chain = 1; chain < p->chains; chain++)
+            sum = emit_binary(e, OP_ADD, p->type, sum, get(e, p->sums[chain][r][v]));
+        use_lanes(e, vector_lanes(p, v));
+        sum = lane_range(e, sum, 0, e->lanes.count);
+        Dim column = vector_columns(p, v);
+        IF (e, p->columns.is_padded ? below(e, column, p->shape.columns) : truth(e, true)) {
+            if (is_complete)
+                finish_element(e, finished, result_index(p, r, column), sum);
+            else
+                store_at(e, pointer_to(e, p->kernel->root), p->type, result_offset(p, r, v), sum);
         }
     }
-    use_lanes(e, 1);
 }
 
 static void emit_tile(Product *p)
@@ -234,36 +320,49 @@ static void emit_tile(Product *p)
     p->chains = (int)min_int(max_int(LEAST_SUMS / (p->rows.size * p->vectors), 1), MAX_CHAINS);
     begin_sums(p);
     accumulate_taps(p, SCALAR);
-    finish_sums(p);
+    Reg is_complete = at_most(p->e, DIM(p->kernel->product.depth_pieces - 1), p->piece);
+    IF (p->e, is_complete)
+        finish_sums(p, true);
+    IF (p->e, negated(p->e, is_complete))
+        finish_sums(p, false);
 }
 
-static void emit_matrix(Product *p, Span tiles, Span panels)
+static void emit_block(Product *p)
 {
     Emitter *e = p->e;
-    const Kernel *kernel = p->kernel;
     bool has_groups = p->shape.groups > 1;
-    Span groups = has_groups ? panels : (Span){DIM(0), DIM(1)};
-    Dim block_size = DIM(kernel->product.block_tiles), count = dim_sub(tiles.end, tiles.begin);
-    bool is_one_block = dim_at_most(count, block_size);
-    FOR (e, block, is_one_block ? DIM(1) : dim_ceil_div(count, block_size)) {
-        p->block = tiles;
-        if (!is_one_block) {
-            Reg begin = dim_value(e, dim_add(tiles.begin, dim_mul(block.at, block_size)), e->size);
-            p->block.begin = dim_between(e, begin, DIM(0), dim_sub(tiles.end, DIM(1)));
-            p->block.end = dim_min(dim_add(p->block.begin, block_size), tiles.end);
-        }
-        FOR_RANGE (e, group, groups.begin, groups.end) {
-            FOR_TILES (e, columns, has_groups ? NULL : &panels, p->shape.columns, kernel->lanes,
-                       REMAINDER_PADDED) {
-                FOR_TILES (e, rows, &p->block, p->shape.rows, kernel->product.tile_rows,
+    Span groups = has_groups ? p->panels : (Span){DIM(0), DIM(1)};
+    FOR_RANGE (e, group, groups.begin, groups.end) {
+        FOR (e, piece, DIM(p->kernel->product.depth_pieces)) {
+            FOR_TILES (e, columns, has_groups ? NULL : &p->panels, p->shape.columns,
+                       p->kernel->lanes, REMAINDER_PADDED) {
+                FOR_TILES (e, rows, &p->block, p->shape.rows, p->kernel->product.tile_rows,
                            REMAINDER_SMALLER) {
                     p->group = group.at;
+                    p->piece = piece.at;
                     p->columns = columns;
                     p->rows = rows;
                     emit_tile(p);
                 }
             }
         }
+    }
+}
+
+static void emit_matrix(Product *p, Span tiles)
+{
+    Emitter *e = p->e;
+    Dim size = DIM(p->kernel->product.block_tiles), count = dim_sub(tiles.end, tiles.begin);
+    if (dim_at_most(count, size)) {
+        p->block = tiles;
+        emit_block(p);
+        return;
+    }
+    FOR (e, block, dim_ceil_div(count, size)) {
+        Reg begin = dim_value(e, dim_add(tiles.begin, dim_mul(block.at, size)), e->size);
+        p->block.begin = dim_between(e, begin, DIM(0), dim_sub(tiles.end, DIM(1)));
+        p->block.end = dim_min(dim_add(p->block.begin, size), tiles.end);
+        emit_block(p);
     }
 }
 
@@ -274,14 +373,15 @@ void emit_product(Emitter *e, const Kernel *kernel, Span steps, Span panels)
                  hero,        hero->in[0],
                  hero->in[1], kernel->product.shape,
                  hero->type,  target_lanes(e->target, type_bytes(hero->type))};
+    p.panels = panels;
     find_runs(&p);
     if (dim_is(p.shape.batch, 1)) {
-        emit_matrix(&p, steps, panels);
+        emit_matrix(&p, steps);
         return;
     }
     Span all_tiles = {DIM(0), dim_ceil_div(p.shape.rows, DIM(kernel->product.tile_rows))};
     FOR_RANGE (e, batch, steps.begin, steps.end) {
         p.batch = batch.at;
-        emit_matrix(&p, all_tiles, panels);
+        emit_matrix(&p, all_tiles);
     }
 }

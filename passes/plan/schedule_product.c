@@ -5,6 +5,8 @@
 #include "passes/plan/planner.h"
 #include "passes/tiles.h"
 
+#include <math.h>
+
 static bool is_row_of_constants(Value value)
 {
     return value->op == OP_BROADCAST && without_reshapes(value->in[0])->op == OP_CONSTANT &&
@@ -27,15 +29,83 @@ static Value find_bias_sum(const Kernel *kernel)
     return sum;
 }
 
+static void add_stream(const Plan *plan, Kernel *kernel, Value value, Assumed sizes)
+{
+    ProductSchedule *product = &kernel->product;
+    Dim row;
+    if (dim_divide_exactly(shape_count(value->shape), product->shape.rows, &row) &&
+        dim_is_static(row) &&
+        assumed_bytes(value, sizes, NULL) > (double)plan->target->l2_bytes * 0.3)
+        PUSH(plan->program->arena, product->streams, ((Stream){value, row.constant}));
+}
+
+/* A panel that is too deep to stay in cache, beside the next one, is cut into equal pieces: at a
+ * convolution's taps, or anywhere along a plain product's depth. */
+static int64_t count_depth_pieces(const Plan *plan, const Kernel *kernel)
+{
+    Value hero = kernel->hero;
+    ProductShape shape = kernel->product.shape;
+    if (!dim_is_static(shape.depth) || !dim_is_static(shape.columns) ||
+        hero->in[1]->op != OP_PACK || kernel->root->type != hero->type ||
+        dim_at_most(shape.rows, DIM(kernel->product.tile_rows)))
+        return 1;
+    int64_t depth = shape.depth.constant, run = dim_of(hero->in[1], -2).constant;
+    int64_t panel = depth * kernel->lanes * type_bytes(hero->type);
+    if (panel <= plan->target->l2_bytes / 4)
+        return 1;
+    int64_t cuttable = depth > run ? dim_of(hero->in[1], 0).constant : depth;
+    int64_t least = ceil_div(8 * panel, plan->target->l2_bytes);
+    for (int64_t pieces = min_int(least, cuttable); pieces <= 2 * least; pieces++)
+        if (cuttable % pieces == 0)
+            return pieces;
+    return 1;
+}
+
+/* Rows are taken in blocks, and a block meets one panel of weights at a time. Weights that stay in
+ * the first cache need no blocks. Those that stay in the second need only enough rows to pay for
+ * moving a panel up. Larger ones are read from memory for each block, so blocks fill that cache. */
+static void choose_blocks(const Plan *plan, Kernel *kernel)
+{
+    const double l1 = (double)plan->target->l1_bytes, l2 = (double)plan->target->l2_bytes;
+    Value hero = kernel->hero;
+    ProductSchedule *product = &kernel->product;
+    Assumed sizes = typical_sizes(hero->shape);
+    double batch = fmax((double)assumed_size(product->shape.batch, sizes, NULL), 1);
+    double tiles =
+        batch *
+        fmax((double)assumed_size(product->shape.rows, sizes, NULL) / product->tile_rows, 1);
+    double weights = assumed_bytes(hero->in[1], sizes, NULL) / batch;
+    double tile_in = assumed_bytes(hero->in[0], sizes, NULL) / tiles + 1;
+    double tile_out = assumed_bytes(hero, sizes, NULL) / tiles;
+    bool depth_cut = dim_equal(product->shape.depth, dim_of(hero->in[1], -2));
+    bool weights_stay = weights <= l2 * 0.3;
+    double block = weights_stay ? l2 * 0.1 / (tile_in + tile_out)
+                                : l2 * 0.4 * product->shape.groups *
+                                      (depth_cut ? (double)product->depth_pieces : 1) / tile_in;
+    double blocks = fmax(round(tiles / batch / fmax(block, 1)), 1);
+    if (dim_is_static(product->shape.rows))
+        block = tiles / batch / blocks;
+    product->block_tiles = weights <= l1 * 0.6 ? 1 : (int64_t)fmin(block, INT32_MAX) + 1;
+    product->prefetches_weights =
+        hero->in[1]->op == OP_PACK && weights > (product->tile_rows > 1 ? l1 : l2 * 0.5);
+
+    if (!weights_stay || product->depth_pieces > 1 || !dim_is(product->shape.batch, 1) ||
+        !dim_is_static(product->shape.depth) || !dim_is_static(product->shape.columns))
+        return;
+    add_stream(plan, kernel, kernel->root, sizes);
+    EACH (input, kernel->inputs)
+        if (*input != hero->in[1])
+            add_stream(plan, kernel, *input, sizes);
+}
+
 void schedule_product(const Plan *plan, Kernel *kernel)
 {
-    const Target *target = plan->target;
     Value hero = kernel->hero, weights = hero->in[1];
     ProductSchedule *product = &kernel->product;
     ProductShape shape = product->shape = product_shape(hero);
-    int lanes = target_lanes(target, type_bytes(hero->type));
-    Tile tile =
-        choose_tile(hero, target, weights->op == OP_PACK ? weights->panels->width / lanes : 0);
+    int lanes = target_lanes(plan->target, type_bytes(hero->type));
+    Tile tile = choose_tile(hero, plan->target,
+                            weights->op == OP_PACK ? weights->panels->width / lanes : 0);
     product->tile_rows = tile.rows;
     product->bias_sum = find_bias_sum(kernel);
     kernel->lanes = tile.vectors * lanes;
@@ -45,15 +115,6 @@ void schedule_product(const Plan *plan, Kernel *kernel)
     bool has_batch = !dim_is(shape.batch, 1);
     kernel->steps = has_batch ? shape.batch : dim_ceil_div(shape.rows, DIM(tile.rows));
     kernel->step_elements = dim_mul(has_batch ? shape.rows : DIM(tile.rows), dim_of(hero, -1));
-
-    /* Weights that fit in the first cache stay there while the rows stream past. Larger ones are
-     * read a panel at a time, against a block of rows that stays in the second. */
-    enum { MANY = 512 };
-    double element = type_bytes(hero->type), depth = (double)dim_estimate(shape.depth, MANY);
-    double weight_bytes = element * depth * (double)dim_estimate(dim_of(hero, -1), MANY);
-    double tile_bytes = element * tile.rows * (double)dim_estimate(dim_of(hero->in[0], -1), MANY);
-    bool weights_stay = weight_bytes <= (double)target->l1_bytes * 0.6;
-    double block = (double)target->l2_bytes / 2 * shape.groups / (tile_bytes + 1);
-    product->block_tiles = weights_stay ? 1 : (int64_t)block + 1;
-    product->prefetches = weights->op == OP_PACK && !weights_stay && tile.rows > 1;
+    product->depth_pieces = count_depth_pieces(plan, kernel);
+    choose_blocks(plan, kernel);
 }
