@@ -132,6 +132,10 @@ def optional(x: T, p: T) -> list[Any]:
     return [has_value, tf.cond(has_value, contents, lambda: x[1:])]
 
 
+def nothing() -> Any:
+    return R.OptionalGetValue(optional=R.OptionalNone(), output_types=[F], output_shapes=[[]])
+
+
 def either_value(x: T, p: T) -> Any:
     some = lambda y: R.OptionalFromValue(components=[y])  # noqa: E731
     value = tf.cond(p, lambda: some(x[1:]), lambda: some(-x))
@@ -237,7 +241,4 @@ def add_cases(c: Cases) -> None:
         lambda x: get(R.AddN(inputs=[push(empty(), y) for y in (x, x[1:])]), 0),
         x,
     )
-    nothing = lambda: R.OptionalGetValue(
-        optional=R.OptionalNone(), output_types=[F], output_shapes=[[]]
-    )  # noqa: E731
     c.fails("no_value", "the optional has no value", nothing)
