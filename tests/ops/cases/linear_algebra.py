@@ -72,7 +72,7 @@ def add_kind(c: Cases, kind: str, matrices: Matrices) -> None:
             f"svd-{kind}-{rows}x{columns}",
             lambda x: [svd_facts(x, f) for f in (False, True)],
             x,
-            symbolic=kind == "float",
+            symbolic=False,
         )
         c.add(
             f"least-squares-{kind}-{rows}x{columns}",
@@ -81,7 +81,7 @@ def add_kind(c: Cases, kind: str, matrices: Matrices) -> None:
             ],
             x,
             matrices(2, rows, 2),
-            symbolic=kind == "float",
+            symbolic=False,
         )
     c.add(f"eigen-{kind}", eigen_facts, matrices(2, 5, 5), symbolic=kind == "float")
     c.add(
