@@ -1,12 +1,12 @@
 """Calls, branches and loops, as functions and as TensorFlow 1's Switch and Merge."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import tensorflow as tf
 from oracle import Build, Cases, R, f32, i32, reference_to
 
-T = tf.Tensor
+T: TypeAlias = tf.Tensor
 OPEN = tf.TensorShape([None])
 THREE, ZERO, YES, NO = np.int32(3), np.int32(0), np.bool_(True), np.bool_(False)
 
@@ -62,7 +62,7 @@ def powers(x: T, n: T) -> T:
 
 def triangle(x: T) -> T:
     """A loop in a branch in a loop, with an inner trip count that depends on the outer counter."""
-    inner = lambda i, y: repeat(i, lambda _, z: z * 0.9 + x, y)  # noqa: E731
+    inner: Build = lambda i, y: repeat(i, lambda _, z: z * 0.9 + x, y)  # noqa: E731
     return repeat(4, lambda i, y: tf.cond(tf.equal(i, 2), lambda: -y, lambda: inner(i, y)), x)
 
 
@@ -75,7 +75,7 @@ def doubles(x: T, n: T) -> T:
 
 
 def shrinks(x: T) -> T:
-    keep = lambda y: [tf.boolean_mask(y, y > tf.reduce_min(y))]  # noqa: E731
+    keep: Build = lambda y: [tf.boolean_mask(y, y > tf.reduce_min(y))]  # noqa: E731
     return tf.while_loop(lambda y: tf.size(y) > 2, keep, [x], [OPEN])
 
 
@@ -93,7 +93,7 @@ def counts_down(x: T) -> list[Any]:
 
 
 def invariant_axis(x: T) -> T:
-    body = lambda i, axis, y: (i + 1, axis, tf.cumsum(y, axis))  # noqa: E731
+    body: Build = lambda i, axis, y: (i + 1, axis, tf.cumsum(y, axis))  # noqa: E731
     return tf.while_loop(lambda i, *_: i < 2, body, [0, tf.rank(x) - 1, x])[2]
 
 
@@ -172,7 +172,7 @@ def add_cases(c: Cases) -> None:
         c.add(name, build, *inputs)
         c.add(f"{name}_v1", version_1(build), *inputs)
     c.add("called", called, x)
-    branches = lambda x, i: tf.switch_case(i, [lambda: x, lambda: x[1:], lambda: -x])  # noqa: E731
+    branches: Build = lambda x, i: tf.switch_case(i, [lambda: x, lambda: x[1:], lambda: -x])  # noqa: E731
     for index in (1, -1, 7):
         c.add(f"case_{index}", branches, x, np.int32(index))
     c.add("stateful_case", stateful, x, ZERO)
@@ -181,6 +181,6 @@ def add_cases(c: Cases) -> None:
     c.add("references", references, f32(1, 2), YES)
     c.add("merge_index", merge_index, x, NO)
     c.add("two_predicates", two_predicates, x, YES, NO)
-    taken = lambda x, p: R.Switch(data=x, pred=p)[1] + 1  # noqa: E731
+    taken: Build = lambda x, p: R.Switch(data=x, pred=p)[1] + 1  # noqa: E731
     c.add("fetched_branch", taken, x, YES)
     c.fails("fetched_dead_branch", "its branch is not taken", taken, x, NO)

@@ -1,14 +1,14 @@
 """TensorLists, Optionals, and the sums of both."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import tensorflow as tf
-from oracle import Cases, R, f32, i32, i64
+from oracle import Build, Cases, R, f32, i32, i64
 
 from cases.control_flow import NO, THREE, YES, repeat, triangle, with_gradient
 
-T = tf.Tensor
+T: TypeAlias = tf.Tensor
 F = tf.float32
 
 
@@ -97,7 +97,7 @@ def ragged_in_loop(x: T) -> list[Any]:
 
 def nested(x: T, n: T) -> list[Any]:
     """Lists of different lengths in a list."""
-    row = lambda i: repeat(i, lambda k, v: push(v, x * tf.cast(k, F)), push(empty(), x))  # noqa: E731
+    row: Build = lambda i: repeat(i, lambda k, v: push(v, x * tf.cast(k, F)), push(empty(), x))  # noqa: E731
     rows = repeat(n, lambda i, v: push(v, row(i)), empty(tf.variant))
     twice = R.AddN(inputs=[rows, R.ZerosLike(x=rows), rows])
     return [stack(get(twice, i, dtype=tf.variant)) for i in (0, 2)]
@@ -137,15 +137,15 @@ def nothing() -> Any:
 
 
 def either_value(x: T, p: T) -> Any:
-    some = lambda y: R.OptionalFromValue(components=[y])  # noqa: E731
+    some: Build = lambda y: R.OptionalFromValue(components=[y])  # noqa: E731
     value = tf.cond(p, lambda: some(x[1:]), lambda: some(-x))
     return R.OptionalGetValue(optional=value, output_types=[F], output_shapes=[None])
 
 
 def unlike_branches(x: T) -> T:
     """The branches keep values of different ranks and types for their gradients."""
-    square = lambda y: tf.reduce_sum(tf.tanh(y[:, None] * y), 0)  # noqa: E731
-    scale = lambda y: y * tf.reduce_max(tf.abs(y))  # noqa: E731
+    square: Build = lambda y: tf.reduce_sum(tf.tanh(y[:, None] * y), 0)  # noqa: E731
+    scale: Build = lambda y: y * tf.reduce_max(tf.abs(y))  # noqa: E731
     return repeat(3, lambda i, y: tf.cond(tf.equal(i, 1), lambda: square(y), lambda: scale(y)), x)
 
 
@@ -175,7 +175,7 @@ def add_cases(c: Cases) -> None:
     c.add("set_beyond", lambda x, i: stack(put(pop(of(x))[0], i, x[0], True)), x, np.int32(5))
     c.add("scattered", scattered, rows, i32(3, 1, 2))
     c.add("pushed_to_each", pushed_to_each, rows)
-    joined = lambda a, b: R.TensorListConcatLists(input_a=a, input_b=b, element_dtype=F)  # noqa: E731
+    joined: Build = lambda a, b: R.TensorListConcatLists(input_a=a, input_b=b, element_dtype=F)  # noqa: E731
     c.add("concat_lists", lambda x: stack(joined(of(x), put(reserve(2), 1, -x[0]))), rows)
     c.add(
         "concat",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from oracle import Cases, R, allow_retired_ops, f32, i32
+from oracle import Build, Cases, R, allow_retired_ops, f32, i32
 
 
 def passed_on(x: tf.Tensor) -> list[Any]:
@@ -52,7 +52,7 @@ def add_cases(c: Cases) -> None:
     c.add("assert", positive, f32(1, 2))
     c.fails("assert_fails", "node 'Assert' (Assert): the assertion failed", positive, f32(1, -2))
     for op in ("CheckNumerics", "CheckNumericsV2"):
-        checked = lambda x, op=op: getattr(R, op)(tensor=x, message="m")  # noqa: E731
+        checked: Build = lambda x, op=op: getattr(R, op)(tensor=x, message="m")  # noqa: E731
         c.add(op, checked, f32(1, 3e38, -0.0))
         c.fails(f"{op}_nan", "a NaN or an infinity", checked, f32(1, np.nan))
         c.fails(f"{op}_infinity", "a NaN or an infinity", checked, f32(-np.inf, 1))
@@ -60,5 +60,5 @@ def add_cases(c: Cases) -> None:
     c.fails("ensure_other_shape", "EnsureShape", lambda x: R.EnsureShape(input=x, shape=[2, 4]), x)
     c.add("device_index", lambda: [R.DeviceIndex(device_names=n) for n in (["GPU", "CPU"], ["A"])])
     c.add("fake_param", lambda: tf.shape(R.FakeParam(dtype=tf.int32, shape=[2]) * 0) + i32(1))
-    truths = lambda *a: [R.ToBool(input=x) for x in a]  # noqa: E731
+    truths: Build = lambda *a: [R.ToBool(input=x) for x in a]  # noqa: E731
     c.add("to_bool", truths, f32(0), f32(), np.float32(0), np.int32(-3), np.bool_(False))

@@ -1,6 +1,6 @@
 """TensorArrays and stacks, in all their versions."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import tensorflow as tf
@@ -9,7 +9,7 @@ from oracle import Build, Cases, R, allow_retired_ops, f32, i32, i64
 from cases.control_flow import THREE, repeat, triangle, version_1, with_gradient
 from cases.variables import in_order
 
-T = tf.Tensor
+T: TypeAlias = tf.Tensor
 F = tf.float32
 
 
@@ -100,8 +100,8 @@ def add_cases(c: Cases) -> None:
     c.add("collected", version_1(collected), x, THREE)
     c.add("collected_counted", version_1(lambda x: collected(x, 40)), f32(38.5, 37.5))
     c.add("collected_in_list", collected, x, THREE)
-    scan = lambda x: tf.scan(lambda a, y: tf.tanh(a * y), x)  # noqa: E731
+    scan: Build = lambda x: tf.scan(lambda a, y: tf.tanh(a * y), x)  # noqa: E731
     c.add("scan_gradient", version_1(with_gradient(scan)), rows)
     c.add("triangle_gradient", version_1(with_gradient(triangle)), x)
-    beyond = lambda x, i: tf.TensorArray(F, 2).write(i, x).read(0)  # noqa: E731
+    beyond: Build = lambda x, i: tf.TensorArray(F, 2).write(i, x).read(0)  # noqa: E731
     c.fails("outside", "an index is outside the list", version_1(beyond), x, np.int32(2))
