@@ -67,7 +67,25 @@ static Reg gather(Emitter *e, Reg address, Type type, Dim varying)
     return call_intrinsic(e, "llvm.masked.gather", types, 2, arguments, 4);
 }
 
-/* One load that covers all the lanes, or a load for each contiguous run of them. */
+static bool is_active(const Emitter *e, int lane)
+{
+    return !e->lanes.mask || !is_false(LLVMGetAggregateElement(e->lanes.mask, (unsigned)lane));
+}
+
+static Reg load_runs(Emitter *e, Reg address, Type type, const int64_t *offsets)
+{
+    Reg joined = NULL;
+    for (int begin = 0, end = 1; begin < e->lanes.count; begin = end++) {
+        while (end < e->lanes.count && offsets[end] == offsets[end - 1] + 1)
+            end++;
+        Reg run =
+            load_run(e, address_at(e, address, type, DIM(offsets[begin])), type, end - begin, NULL);
+        joined = joined ? join_lanes(e, joined, run) : run;
+    }
+    return joined;
+}
+
+/* One load that covers all the active lanes, or a load for each contiguous run of them. */
 static Reg load_pattern(Emitter *e, Reg address, Type type, Dim varying)
 {
     enum { MOST_SPREAD = 4, SHORTEST_RUN = 3 };
@@ -75,29 +93,18 @@ static Reg load_pattern(Emitter *e, Reg address, Type type, Dim varying)
     int64_t offsets[MAX_LANES] = {0}, least = INT64_MAX, most = INT64_MIN;
     for (int i = 0; i < count; i++) {
         offsets[i] = dim_substitute(varying, dim_as_symbol(e->lanes.index), DIM(i)).constant;
-        least = min_int(least, offsets[i]);
-        most = max_int(most, offsets[i]);
+        least = is_active(e, i) ? min_int(least, offsets[i]) : least;
+        most = is_active(e, i) ? max_int(most, offsets[i]) : most;
         runs += i && offsets[i] != offsets[i - 1] + 1;
     }
-    if (most - least < min_int((int64_t)MOST_SPREAD * count, MAX_LANES)) {
-        int picks[MAX_LANES];
-        for (int i = 0; i < count; i++)
-            picks[i] = (int)(offsets[i] - least);
-        Reg first = address_at(e, address, type, DIM(least));
-        return shuffle(e, load_run(e, first, type, (int)(most - least + 1), NULL), NULL, picks,
-                       count);
-    }
-    if (runs * SHORTEST_RUN > count)
-        return gather(e, address, type, varying);
-    Reg joined = NULL;
-    for (int begin = 0, end = 1; begin < count; begin = end++) {
-        while (end < count && offsets[end] == offsets[end - 1] + 1)
-            end++;
-        Reg run =
-            load_run(e, address_at(e, address, type, DIM(offsets[begin])), type, end - begin, NULL);
-        joined = joined ? join_lanes(e, joined, run) : run;
-    }
-    return joined;
+    if (most - least >= min_int((int64_t)MOST_SPREAD * count, MAX_LANES))
+        return runs * SHORTEST_RUN > count || e->lanes.mask ? gather(e, address, type, varying)
+                                                            : load_runs(e, address, type, offsets);
+    int picks[MAX_LANES];
+    for (int i = 0; i < count; i++)
+        picks[i] = is_active(e, i) ? (int)(offsets[i] - least) : 0;
+    Reg first = address_at(e, address, type, DIM(least));
+    return shuffle(e, load_run(e, first, type, (int)(most - least + 1), NULL), NULL, picks, count);
 }
 
 /* A stride known only at run time, as where two symbols broadcast, is most often 1. */
@@ -119,7 +126,8 @@ static Reg load_lanes(Emitter *e, Reg address, Type type, Dim varying)
     if (dim_equal(varying, e->lanes.index))
         return load_run(e, address, type, e->lanes.count, e->lanes.mask);
     const Symbol *lane = dim_as_symbol(e->lanes.index);
-    if (dim_symbols(varying).count == 1 && dim_mentions(varying, lane) && !e->lanes.mask)
+    if (dim_symbols(varying).count == 1 && dim_mentions(varying, lane) &&
+        (!e->lanes.mask || LLVMIsConstant(e->lanes.mask)))
         return load_pattern(e, address, type, varying);
     Dim stride;
     if (dim_divide_exactly(varying, lane->dim, &stride) && dim_is(varying_part(e, stride), 0))

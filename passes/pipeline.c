@@ -21,6 +21,7 @@ const Pass ir_passes[] = {
     {"widen", widen_convolutions},
     {"simplify", simplify},
     {"fold", fold_constants},
+    {"stagger", stagger_reductions},
     {"pack", pack_products, .is_required = true},
     {"cse", merge_common_values},
     {0},

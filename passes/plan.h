@@ -77,6 +77,7 @@ typedef struct ProductSchedule {
     int tile_rows;
     int64_t block_tiles;  /* so many tiles use one panel of weights before the next is read */
     int64_t depth_pieces; /* a deep product is summed in so many passes, through its root */
+    bool skips_zeros;     /* a tile of one row passes over the weights that its zeros would meet */
     bool prefetches_weights;
     ARRAY(Stream) streams;
     Value bias_sum; /* an add of the product and a row, with which its sums begin; or NULL */

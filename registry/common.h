@@ -22,8 +22,8 @@ bool padding_input(Builder *b, Op *op, int index, int count, Padding *padding);
 
 /* The largest number of the type short of infinity. */
 Value largest_finite(Builder *b, Type type);
-/* A vector with a value for each position along an axis of x, shaped to broadcast to x. For the axis
- * NONE, one value for all of x. */
+/* A vector with a value for each position along an axis of x, shaped to broadcast to x. For the
+ * axis NONE, one value for all of x. */
 Value along_axis(Builder *b, Value values, Value x, int axis);
 
 /* A size as a scalar of x's type. */

@@ -218,6 +218,35 @@ static int unroll_factor(const Product *p, Dim length)
     return (int)max_int(steps, p->chains);
 }
 
+/* Listing the positions first keeps branches out of both loops. */
+static void accumulate_nonzeros(Product *p, Reg row)
+{
+    Emitter *e = p->e;
+    Dim depth = p->shape.depth, last = dim_sub(depth, DIM(1));
+    Reg positions = stack_array(e, memory_type(e, TYPE_I16), depth.constant);
+    Reg count = variable(e, LLVMConstNull(e->size));
+    FOR_TILES (e, k, NULL, depth, 4, REMAINDER_SMALLER) {
+        for (int step = 0; step < k.size; step++) {
+            Dim position = dim_add(k.first, DIM(step));
+            Reg listed = get(e, count),
+                x = load_at(e, row, p->type, dim_mul(position, p->run_stride));
+            store_at(e, positions, TYPE_I16, dim_between(e, listed, DIM(0), last),
+                     dim_value(e, position, memory_type(e, TYPE_I16)));
+            Type bits = type_bytes(p->type) == 8 ? TYPE_U64 : TYPE_U32;
+            Reg is_nonzero = emit_convert(e, emit_bitcast(e, x, bits), bits, TYPE_BOOL);
+            Reg more = LLVMBuildZExt(e->builder, is_nonzero, e->size, "");
+            set(e, count, LLVMBuildAdd(e->builder, listed, more, ""));
+        }
+    }
+    FOR_TILES (e, i, NULL, dim_between(e, get(e, count), DIM(0), depth), p->chains,
+               REMAINDER_SMALLER) {
+        for (int step = 0; step < i.size; step++) {
+            Reg k = load_at(e, positions, TYPE_I16, dim_add(i.first, DIM(step)));
+            accumulate_step(p, &row, DIM(0), dim_between(e, k, DIM(0), last), step);
+        }
+    }
+}
+
 /* The part of `extent` that this piece of the depth covers. */
 static Span piece_of(const Product *p, Dim extent)
 {
@@ -319,7 +348,10 @@ static void emit_tile(Product *p)
     p->vectors = (int)ceil_div(p->columns.size, p->lanes);
     p->chains = (int)min_int(max_int(LEAST_SUMS / (p->rows.size * p->vectors), 1), MAX_CHAINS);
     begin_sums(p);
-    accumulate_taps(p, SCALAR);
+    if (p->kernel->product.skips_zeros && p->rows.size == 1)
+        accumulate_nonzeros(p, row_pointer(p, 0, SCALAR));
+    else
+        accumulate_taps(p, SCALAR);
     Reg is_complete = at_most(p->e, DIM(p->kernel->product.depth_pieces - 1), p->piece);
     IF (p->e, is_complete)
         finish_sums(p, true);

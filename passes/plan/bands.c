@@ -142,7 +142,8 @@ static double byte_ns(const Target *target, double working_set)
 
 static double gain_ns(const Target *target, const Band *band, const Reach *reaches, double steps)
 {
-    const double call_ns = 40;
+    /* Kernels that run alone hide part of their traffic behind their arithmetic. */
+    const double call_ns = 40, unhidden_share = 0.6;
     const Kernel *last = band->stages[0].kernel;
     Assumed sizes = typical_sizes(last->root->shape);
     double bands = ceil((double)assumed_size(last->steps, sizes, NULL) / steps);
@@ -163,7 +164,8 @@ static double gain_ns(const Target *target, const Band *band, const Reach *reach
         alone_ns += moved * byte_ns(target, cost.bytes + bytes);
     }
     double moved = whole + (bands - 1) * (weights + 2 * halos);
-    return alone_ns - moved * byte_ns(target, scratch + weights) - bands * band->count * call_ns;
+    return alone_ns * unhidden_share - moved * byte_ns(target, scratch + weights) -
+           bands * band->count * call_ns;
 }
 
 static void choose_steps(const Target *target, Band *band)

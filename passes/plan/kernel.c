@@ -135,12 +135,14 @@ Kernel *create_kernel(Plan *plan, Value root, Value hero, Map *twins)
 
     Gatherer gatherer = {plan, kernel, arena, .key = {arena}};
     gather(&gatherer, root);
+    schedule_kernel(plan, kernel);
+    /* The one choice that rests on an input's contents. */
+    text_printf(&gatherer.key, "%d", kernel->kind == KERNEL_PRODUCT && kernel->product.skips_zeros);
     void **twin = map_slot(arena, twins, gatherer.key.data, gatherer.key.size);
     if (!*twin)
         *twin = kernel;
     kernel->code = *twin;
     kernel->name = name_for(arena, kernel);
     kernel->cost = kernel_cost(kernel, plan->target, (Assumed){1});
-    schedule_kernel(plan, kernel);
     return kernel;
 }

@@ -50,25 +50,35 @@ static void add_cut(MapSchedule *map, Dim cut, Dim extent)
     map->cuts[at] = cut.constant;
 }
 
-/* Between two cuts the algebra proves which source is read, so no vector needs a mask. A cut in a
- * useless place costs only code. */
-static void find_cuts(Kernel *kernel, Dim extent)
+/* Finds where pads and concats change source along `axis`, which leads the inner loop. Between two
+ * cuts the algebra proves which source is read, so no vector needs a mask. A cut in a useless place
+ * costs only code. */
+static bool find_cuts(Kernel *kernel, int axis)
 {
+    Shape shape = kernel->root->shape;
+    Dim extent = count_between(shape, axis, MAX_RANK),
+        row = count_between(shape, axis + 1, MAX_RANK);
+    kernel->map.cut_count = 0;
     EACH (it, kernel->body) {
         Value value = *it;
-        int axis = last_long_axis(value->shape, rank_of(value));
-        if (axis == NONE || !dim_is_static(extent) || !dim_equal(dim_of(value, axis), extent))
-            continue;
-        if (value->op == OP_PAD) {
-            add_cut(&kernel->map, value->padding[axis].low, extent);
-            add_cut(&kernel->map, dim_sub(extent, value->padding[axis].high), extent);
-        }
-        Dim end = DIM(0);
-        for (int i = 0; value->op == OP_CONCAT && value->axis == axis && i < value->in_count; i++) {
-            end = dim_add(end, dim_of(value->in[i], axis));
-            add_cut(&kernel->map, end, extent);
+        for (int own = 0; own < rank_of(value) && dim_is_static(extent); own++) {
+            if (!dim_equal(dim_of(value, own), shape.dims[axis]) ||
+                !dim_equal(count_between(value->shape, own, MAX_RANK), extent))
+                continue;
+            if (value->op == OP_PAD) {
+                add_cut(&kernel->map, dim_mul(value->padding[own].low, row), extent);
+                add_cut(&kernel->map, dim_sub(extent, dim_mul(value->padding[own].high, row)),
+                        extent);
+            }
+            Dim end = DIM(0);
+            for (int i = 0; value->op == OP_CONCAT && value->axis == own && i < value->in_count;
+                 i++) {
+                end = dim_add(end, dim_mul(dim_of(value->in[i], own), row));
+                add_cut(&kernel->map, end, extent);
+            }
         }
     }
+    return kernel->map.cut_count > 0;
 }
 
 /* A reduction's last axis, where it is long enough to fill vectors by itself. */
@@ -92,15 +102,27 @@ static int interleaving(const Plan *plan, const Kernel *kernel)
     enum { LONG_FORMULA = 12, HUGE_FORMULA = 400 };
     int cost = 0;
     EACH (value, kernel->body) {
-        if ((*value)->op == OP_GATHER || (*value)->op == OP_TRANSPOSE)
+        Opcode op = (*value)->op;
+        if (op == OP_GATHER || op == OP_TRANSPOSE || op == OP_CONCAT || op == OP_PAD)
             return 1;
-        cost += opcode_cost((*value)->op);
+        cost += opcode_cost(op);
     }
     if (kernel->lanes == 1 || cost > HUGE_FORMULA)
         return 1;
     if (kernel->hero)
         return 4;
     return cost < LONG_FORMULA ? 1 : plan->target->vector_registers / 8;
+}
+
+/* Over a short row, a few whole vectors repeat one pattern of lanes, which shuffles give. That
+ * needs rows that lie side by side, and few sources, since each is computed in all lanes. */
+static bool repeats_pattern(const Kernel *kernel, int axis, Dim row)
+{
+    enum { MOST_SOURCES = 4 };
+    return axis != NONE && dim_is_static(row) && row.constant >= 1 &&
+           row.constant <= (kernel->map.cut_count ? MOST_SOURCES : kernel->lanes / 2) &&
+           dim_high(kernel->root->shape.dims[axis]) >= kernel->lanes && kernel->lanes > 1 &&
+           !(kernel->hero && !(kernel->hero->reduced & AXIS(rank_of(kernel->hero) - 1)));
 }
 
 /* Returns the first axis of the inner loop. */
@@ -110,19 +132,17 @@ static int choose_inner_axes(const Plan *plan, Kernel *kernel)
     int first = last_long_axis(shape, shape.rank);
     if (first == NONE)
         return 0;
-    find_cuts(kernel, shape.dims[first]);
-    if (kernel->map.cut_count)
-        return first;
     int next = last_long_axis(shape, first);
-    for (; next != NONE && is_plain_from(plan, kernel, next); next = last_long_axis(shape, first))
+    bool is_cut = find_cuts(kernel, first);
+    for (; !is_cut && next != NONE && is_plain_from(plan, kernel, next);
+         next = last_long_axis(shape, first))
         first = next;
 
-    /* Over a short axis, a few whole vectors repeat one pattern of lanes, which shuffles give. */
-    Dim period = count_between(shape, first, MAX_RANK);
-    if (next == NONE || !dim_is_static(period) || period.constant > kernel->lanes / 2 ||
-        period.constant < 1 || dim_high(shape.dims[next]) < kernel->lanes)
+    Dim row = count_between(shape, first, MAX_RANK);
+    if (!repeats_pattern(kernel, next, row))
         return first;
-    kernel->map.unroll = (int)(period.constant / gcd(period.constant, kernel->lanes));
+    find_cuts(kernel, next);
+    kernel->map.unroll = (int)(row.constant / gcd(row.constant, kernel->lanes));
     return next;
 }
 

@@ -3,6 +3,7 @@
 #include "ir/builder.h"
 #include "ir/index.h"
 #include "passes/plan/planner.h"
+#include "passes/rewrite.h"
 #include "passes/tiles.h"
 
 #include <math.h>
@@ -27,6 +28,35 @@ static Value find_bias_sum(const Kernel *kernel)
         }
     }
     return sum;
+}
+
+static bool is_rectified(Value value)
+{
+    value = without_reshapes(value);
+    return value->op == OP_MAX && (is_splat_of(value->in[0], 0) || is_splat_of(value->in[1], 0));
+}
+
+static bool is_finite(const Literal *literal)
+{
+    for (int64_t at = 0; at < literal->count; at++)
+        if (!isfinite(literal_real(literal, at)))
+            return false;
+    return true;
+}
+
+/* A single row is bound by reading the weights, and after a rectifier about half of it is zero.
+ * Listing the rest pays where each zero saves several cache lines. */
+static bool should_skip_zeros(const Plan *plan, const Kernel *kernel)
+{
+    enum { LEAST_BYTES = 256, LEAST_DEPTH = 64, MOST_DEPTH = 4096 };
+    Value hero = kernel->hero, weights = hero->in[1];
+    ProductShape shape = kernel->product.shape;
+    return hero->op == OP_DOT && type_is(hero->type, CLASS_FLOAT) &&
+           dim_estimate(shape.rows, 1) == 1 && is_rectified(hero->in[0]) &&
+           weights->op == OP_PACK && is_weight(weights) && kernel->product.depth_pieces == 1 &&
+           min_int(kernel->lanes, shape.columns.constant) * type_bytes(hero->type) >= LEAST_BYTES &&
+           shape.depth.constant >= LEAST_DEPTH && shape.depth.constant <= MOST_DEPTH &&
+           plan->target->vector_bytes && is_finite(without_reshapes(weights->in[0])->literal);
 }
 
 static void add_stream(const Plan *plan, Kernel *kernel, Value value, Assumed sizes)
@@ -116,5 +146,6 @@ void schedule_product(const Plan *plan, Kernel *kernel)
     kernel->steps = has_batch ? shape.batch : dim_ceil_div(shape.rows, DIM(tile.rows));
     kernel->step_elements = dim_mul(has_batch ? shape.rows : DIM(tile.rows), dim_of(hero, -1));
     product->depth_pieces = count_depth_pieces(plan, kernel);
+    product->skips_zeros = should_skip_zeros(plan, kernel);
     choose_blocks(plan, kernel);
 }
