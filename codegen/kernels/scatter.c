@@ -1,21 +1,24 @@
 /* Applies updates in order, in place: the root's buffer already holds the first operand. */
 #include "codegen/kernels/kernels.h"
 
-static bool is_constant_along(Value value, int axis)
+/* Looks no further than a stored value: a twin may be given anything in its place. */
+static bool is_constant_along(const Plan *plan, Value value, int axis)
 {
-    while (value->op == OP_CONVERT)
+    while (value->op == OP_CONVERT && !plan->is_stored[value->id])
         value = value->in[0];
-    return value->op == OP_BROADCAST && dim_is(dim_of(value->in[0], axis), 1);
+    return value->op == OP_BROADCAST && !plan->is_stored[value->id] &&
+           dim_is(dim_of(value->in[0], axis), 1);
 }
 
 /* Updates along this axis cannot collide if it moves the position and no index moves with it. */
-static bool allows_vectors(Value scatter, int update_axis)
+static bool allows_vectors(const Plan *plan, Value scatter, int update_axis)
 {
     bool moves = false;
     for (int axis = 0; axis < rank_of(scatter); axis++) {
         Pick pick = scatter->picks[axis];
         moves |= pick.axis == update_axis;
-        if (pick.operand != NONE && !is_constant_along(scatter->in[pick.operand], update_axis))
+        if (pick.operand != NONE &&
+            !is_constant_along(plan, scatter->in[pick.operand], update_axis))
             return false;
     }
     return moves;
@@ -45,7 +48,7 @@ static void apply_updates(Emitter *e, const Kernel *kernel, Shape index)
     int axis = index.rank;
     if (axis == updates.rank) {
         apply_update(e, scatter, index);
-    } else if (axis == updates.rank - 1 && allows_vectors(scatter, axis)) {
+    } else if (axis == updates.rank - 1 && allows_vectors(e->plan, scatter, axis)) {
         FOR_LANES (e, j, updates.dims[axis], kernel->lanes)
             apply_update(e, scatter, shape_join(index, SHAPE(j.at)));
     } else {

@@ -24,6 +24,8 @@ static void trace_gather(Tracer *t, Value gather, Shape index)
     for (int axis = 0; axis < source.rank; axis++) {
         Pick pick = gather->picks[axis];
         position.dims[axis] = pick.axis == NONE ? DIM(0) : index.dims[pick.axis];
+        if (pick.axis != NONE && !dim_at_most(dim_of(gather, pick.axis), source.dims[axis]))
+            position.dims[axis] = dim_min(position.dims[axis], dim_sub(source.dims[axis], DIM(1)));
         if (pick.operand == NONE)
             continue;
         /* Some unknown place, which moves irregularly with whatever the indices move with. */

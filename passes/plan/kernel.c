@@ -28,7 +28,7 @@ static void describe_input(Gatherer *g, Value value)
     text_printf(&g->key, "input %d %d %d;", (int)value->type, value->shape.rank,
                 value->op == OP_PACK ? value->panels->width : 0);
     text_append(&g->key, value->shape.dims, (size_t)value->shape.rank * sizeof(Dim));
-    text_printf(&g->key, "%d", is_weight(value));
+    text_printf(&g->key, "%d%d", is_weight(value), g->plan->is_stored[value->id]);
     for (int axis = 0; axis < value->shape.rank; axis++)
         note_symbols(value->shape.dims[axis], g);
 }

@@ -8,21 +8,23 @@
 
 #include <math.h>
 
-static bool is_row_of_constants(Value value)
+/* A stored one does not count: a twin may be given anything in its place. */
+static bool is_row_of_constants(const Plan *plan, Value value)
 {
-    return value->op == OP_BROADCAST && without_reshapes(value->in[0])->op == OP_CONSTANT &&
+    return value->op == OP_BROADCAST && !plan->is_stored[value->id] &&
+           without_reshapes(value->in[0])->op == OP_CONSTANT &&
            dim_equal(shape_count(value->in[0]->shape), dim_of(value->in[0], -1));
 }
 
 /* Sums that begin at their bias save an add for each register. */
-static Value find_bias_sum(const Kernel *kernel)
+static Value find_bias_sum(const Plan *plan, const Kernel *kernel)
 {
     Value sum = NULL;
     EACH (user, kernel->body) {
         for (int i = 0; i < (*user)->in_count; i++) {
             if ((*user)->in[i] != kernel->hero)
                 continue;
-            if (sum || (*user)->op != OP_ADD || !is_row_of_constants((*user)->in[1 - i]))
+            if (sum || (*user)->op != OP_ADD || !is_row_of_constants(plan, (*user)->in[1 - i]))
                 return NULL;
             sum = *user;
         }
@@ -137,7 +139,7 @@ void schedule_product(const Plan *plan, Kernel *kernel)
     Tile tile = choose_tile(hero, plan->target,
                             weights->op == OP_PACK ? weights->panels->width / lanes : 0);
     product->tile_rows = tile.rows;
-    product->bias_sum = find_bias_sum(kernel);
+    product->bias_sum = find_bias_sum(plan, kernel);
     kernel->lanes = tile.vectors * lanes;
     kernel->panels =
         shape.groups > 1 ? DIM(shape.groups) : dim_ceil_div(shape.columns, DIM(kernel->lanes));
