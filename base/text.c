@@ -34,6 +34,11 @@ void text_append(Text *text, const void *data, size_t size)
         memcpy(extend(text, size), data, size);
 }
 
+void text_append_byte(Text *text, unsigned byte)
+{
+    text_append(text, &(unsigned char){(unsigned char)byte}, 1);
+}
+
 void text_vprintf(Text *text, const char *format, va_list arguments)
 {
     va_list again;

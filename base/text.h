@@ -24,6 +24,7 @@ typedef struct Text {
 } Text;
 
 void text_append(Text *text, const void *data, size_t size);
+void text_append_byte(Text *text, unsigned byte); /* its low eight bits */
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_vprintf(Text *text, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));

@@ -65,18 +65,20 @@ static inline Lowerer *lowerer_of(const Op *op)
     return op->operands->scope->lowerer;
 }
 
-/* nodes.c */
+/* calls.c */
 /* The results, and then one item that is missing if an effect is. None after an error. */
 Items lower_function(Scope *scope, const Item *arguments);
 Items call_function(Op *op, const FunctionRef *function, const Item *arguments, int count);
+/* False, and an error, where that would nest too deeply. Otherwise lower `nesting` afterwards. */
+bool nest(Lowerer *l);
+
+/* nodes.c */
 void lower_node(Scope *scope, const Node *node);
 /* Makes the node the origin of what follows. */
 void visit_node(Scope *scope, const Node *node);
 Item edge_item(Scope *scope, const Edge *edge);
 /* Missing if an effect of those nodes is, and otherwise unset. */
 Item missing_effects(Scope *scope, Edges controls);
-/* False, and an error, where that would nest too deeply. Otherwise lower `nesting` afterwards. */
-bool nest(Lowerer *l);
 
 /* blocks.c */
 void lower_block(Scope *scope, const Block *block);
@@ -105,10 +107,12 @@ bool adopt_written_variables(Lowerer *l);
 
 /* explain.c */
 void explain_unknown(Op *op, int index);
-void report_missing(Lowerer *l, Missing *missing);
 void hint_at_open_flag(Lowerer *l);
 /* Notes a predicate that comes straight from a feed. */
 void note_predicate(Scope *scope, const Edge *edge);
+
+/* unsupported.c */
+void report_missing(Lowerer *l, Missing *missing);
 
 /* lower.c */
 /* The value of a tensor that depends only on constants; a NULL literal where it does not. */

@@ -40,10 +40,8 @@ static const char *variable_name(const ModelVariable *variable)
 
 static bool declare_shape(ModelVariable *variable, GraphShape shape)
 {
-    variable->has_shape = shape.rank < MAX_RANK && graph_shape_count(shape) >= 0;
     variable->shape = SCALAR;
-    for (int axis = 0; variable->has_shape && axis < shape.rank; axis++)
-        shape_push(&variable->shape, DIM(shape.sizes[axis]));
+    variable->has_shape = shape.rank < MAX_RANK && graph_shape_fixed(shape, &variable->shape);
     return variable->has_shape;
 }
 

@@ -32,6 +32,16 @@ int64_t graph_shape_least_count(GraphShape shape)
     return count;
 }
 
+bool graph_shape_fixed(GraphShape shape, Shape *result)
+{
+    *result = SCALAR;
+    if (graph_shape_knowledge(shape) != SIZE_KNOWN || shape.rank > MAX_RANK)
+        return false;
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape_push(result, DIM(shape.sizes[axis]));
+    return true;
+}
+
 bool graph_shapes_identical(GraphShape a, GraphShape b)
 {
     return a.rank == b.rank &&

@@ -16,6 +16,9 @@ int64_t graph_shape_count(GraphShape shape);
 /* With every other size at 1, and an unknown rank at 0. */
 int64_t graph_shape_least_count(GraphShape shape);
 
+/* False unless every size is known, and the rank is at most MAX_RANK. */
+bool graph_shape_fixed(GraphShape shape, Shape *result);
+
 /* Compares the numbers as they are written. */
 bool graph_shapes_identical(GraphShape a, GraphShape b);
 /* As in "[?, 784]", or "?" for an unknown rank. */

@@ -101,7 +101,6 @@ Value ir_put(Builder *b, Opcode combine, Value x, int axis, Value indices, Value
 /* NumPy's take_along_axis. */
 Value ir_take_along(Builder *b, Value x, int axis, Value indices);
 /* `starts` has a scalar for each axis, or NULL for 0. */
-Value ir_dynamic_slice(Builder *b, Value x, const Value *starts, Shape shape);
 Value ir_dynamic_update(Builder *b, Value x, const Value *starts, Value update);
 Value ir_argsort(Builder *b, Value x);
 
@@ -166,3 +165,6 @@ Choice ir_case_begin(Builder *b, Value selector, int branch_count);
 void ir_case_enter(Builder *b, const Choice *choice, int branch);
 void ir_case_yield(Builder *b, Value x);
 Value *ir_case_end(Builder *b, const Choice *choice);
+
+/* From the first of `count` positions `step` apart to the last, both included. */
+Dim strided_extent(Dim count, int64_t step);

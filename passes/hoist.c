@@ -48,7 +48,7 @@ static bool needs_no_check(const Inst *inst)
     return inst_is_static(inst) && (!inst->in_count || shape_is_static(inst->in[0]->shape));
 }
 
-static bool is_view(const Inst *inst)
+static bool is_free(const Inst *inst)
 {
     return inst->op == OP_BROADCAST || inst->op == OP_IOTA;
 }
@@ -60,7 +60,7 @@ static bool can_leave(const Inst *inst, bool follows_check)
     for (int i = 0; i < inst->in_count && invariance.holds; i++) {
         Value x = inst->in[i];
         if (x->region == inst->region)
-            invariance.holds = !is_view(inst) && is_view(x) && can_leave(x, follows_check);
+            invariance.holds = !is_free(inst) && is_free(x) && can_leave(x, follows_check);
     }
     return invariance.holds && (!follows_check || needs_no_check(inst));
 }
@@ -74,7 +74,7 @@ static void hoist_from(Builder *b, Inst *loop)
         next = inst->next;
         if (inst->op == OP_CHECK) /* checks on data guard only the sizes that data defines */
             follows_check |= inst->in[0]->op == OP_DIMS || inst->in[0]->op == OP_CONSTANT;
-        if (is_view(inst) || !can_leave(inst, follows_check))
+        if (is_free(inst) || !can_leave(inst, follows_check))
             continue;
         for (int i = 0; i < inst->in_count; i++)
             if (inst->in[i]->region == body)

@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-static Builder *builder_of(const Op *op)
-{
-    return op->operands->context->b;
-}
-
 static const Attr *resolve(const Op *op, const char *name)
 {
     const Attr *attr = node_find_attr(op->node, name);

@@ -19,6 +19,17 @@ void lower_formula(Builder *b, Op *op)
         set_output(op, 0, result);
 }
 
+void lower_nothing(Builder *b, Op *op)
+{
+    (void)b;
+    (void)op;
+}
+
+Value scalar_input(Builder *b, Op *op, int index)
+{
+    return ir_reshape(b, input(op, index), SCALAR);
+}
+
 Value wide_input(Builder *b, Op *op, int index)
 {
     return ir_widen(b, input(op, index));

@@ -8,6 +8,10 @@
  * broadcast, unless the row's variant is SAME_SHAPES. */
 void lower_formula(Builder *b, Op *op);
 enum { SAME_SHAPES = 1 };
+void lower_nothing(Builder *b, Op *op);
+
+/* Old graphs give a scalar as a vector of one. */
+Value scalar_input(Builder *b, Op *op, int index);
 
 /* A formula of several steps should round once: read half and bfloat16 inputs as float, and store
  * the result in the type of input 0. */

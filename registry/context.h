@@ -43,6 +43,16 @@ struct Operands {
     const char *function; /* that the node is in */
 };
 
+static inline Context *context_of(const Op *op)
+{
+    return op->operands->context;
+}
+
+static inline Builder *builder_of(const Op *op)
+{
+    return context_of(op)->b;
+}
+
 /* Runs the row that accepts the node's inputs, or passes on that one is missing or unset. */
 void lower_op(Op *op, const RegisteredOp *rows);
 

@@ -36,7 +36,8 @@ static Value split_offset(const Iteration *iteration, Value x, Dim *offset)
     return x;
 }
 
-bool counter_step(const Iteration *iteration, int index, Dim *step)
+/* Whether tensor `index` is an integer that each iteration adds the same step to. */
+static bool counter_step(const Iteration *iteration, int index, Dim *step)
 {
     Value parameter = iteration->parameters[index];
     return is_scalar_integer(parameter) &&

@@ -20,9 +20,6 @@ typedef struct Trips {
 /* The builder may be anywhere within `home`; this leaves at most dead code there. */
 Trips count_trips(Builder *b, const Iteration *iteration);
 
-/* Whether tensor `index` is an integer that each iteration adds the same step to. */
-bool counter_step(const Iteration *iteration, int index, Dim *step);
-
 /* A size that a rising counter stays below within the loop. */
 bool counter_limit(const Iteration *iteration, int index, Trips trips, Dim *limit);
 

@@ -8,11 +8,6 @@
 enum { MAX_KNOWN_INTS = 1 << 20 };
 enum { GUESSED_BOUND = 64 };
 
-static Builder *builder_of(const Op *op)
-{
-    return op->operands->context->b;
-}
-
 const Literal *const_input(Op *op, int index)
 {
     Builder *b = builder_of(op);
@@ -21,7 +16,7 @@ const Literal *const_input(Op *op, int index)
     if (!literal && !ir_failed(b)) {
         ir_fail(b, "input %d must be known at compile time, but depends on %s", index,
                 ir_is_known_at_shape_time(x) ? "a symbolic size" : "fed data");
-        op->operands->context->explain_unknown(op, index);
+        context_of(op)->explain_unknown(op, index);
     }
     return literal ? literal : literal_create(b->arena, x->type, SHAPE(DIM(0)));
 }
@@ -40,10 +35,10 @@ static int integer_count(Op *op, int index)
     return ir_failed(b) ? 0 : (int)count.constant;
 }
 
-static bool is_single(Op *op, int index, int64_t count)
+static bool is_single(Op *op, int index, int count)
 {
     if (count != 1)
-        ir_fail(builder_of(op), "input %d must have one element, but has %" PRId64, index, count);
+        ir_fail(builder_of(op), "input %d must have one element, but has %d", index, count);
     return count == 1;
 }
 
@@ -61,12 +56,6 @@ int64_t const_int(Op *op, int index)
 {
     Ints ints = const_ints(op, index);
     return is_single(op, index, ints.count) ? ints.items[0] : 0;
-}
-
-double const_real(Op *op, int index)
-{
-    const Literal *literal = const_input(op, index);
-    return is_single(op, index, literal->count) ? literal_real(literal, 0) : 0;
 }
 
 int checked_axis(Op *op, int64_t axis, int rank)
@@ -112,7 +101,7 @@ Dim data_size(Op *op, Value size)
     Builder *b = builder_of(op);
     Dim bound = DIM(0);
     if (!ir_is_known_at_shape_time(size) && !ir_known_bound(b, size, &bound))
-        bound = required_max_dim(op->operands->context, "a size");
+        bound = required_max_dim(context_of(op), "a size");
     return ir_size(b, size, bound);
 }
 
@@ -131,12 +120,13 @@ static Sizes sizes_in(Op *op, int index, Value x, int count, Sizes bounds)
                    : i < bounds.count ? ir_size(b, element, bounds.items[i])
                                       : data_size(op, element);
         if (ir_failed(b))
-            op->operands->context->explain_unknown(op, index);
+            context_of(op)->explain_unknown(op, index);
     }
     return (Sizes){sizes, ir_failed(b) ? 0 : count};
 }
 
-Sizes bounded_size_input(Op *op, int index, Sizes bounds)
+/* The same where the op bounds element i by bounds[i], so that no flag is needed. */
+static Sizes bounded_size_input(Op *op, int index, Sizes bounds)
 {
     int count = integer_count(op, index);
     return sizes_in(op, index, ir_flatten(builder_of(op), input(op, index)), count, bounds);

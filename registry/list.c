@@ -27,7 +27,7 @@ List as_list(Builder *b, Item item)
                   parts[LIST_DECLARED].value, *parts[LIST_ROWS].rows};
 }
 
-Item list_row(Builder *b, Item element)
+static Item list_row(Builder *b, Item element)
 {
     Item parts[] = {tensor_item(ir_int(b, TYPE_BOOL, true)), element};
     return variant_item(b->arena, OPTIONAL, parts, COUNT_OF(parts));

@@ -59,7 +59,6 @@ Item list_concat(Context *context, List list, Expected expected, Value unset_len
                  Value *lengths);
 
 /* For the two files behind this header. */
-Item list_row(Builder *b, Item element);
 Shape merge_partial_shapes(Builder *b, Shape x, Shape y);
 void check_positions(Builder *b, List list, Value positions);
 bool counts_up_from_zero(Value positions);

@@ -1,11 +1,6 @@
 /* A node's inputs and outputs, and the choice of the row that lowers it. */
 #include "registry/context.h"
 
-static Builder *builder_of(const Op *op)
-{
-    return op->operands->context->b;
-}
-
 /* As it arrived, so a reference is still one. */
 static Item raw_input(Op *op, int index)
 {

@@ -48,7 +48,6 @@ typedef struct Sizes {
 const Literal *const_input(Op *op, int index);
 Ints const_ints(Op *op, int index);
 int64_t const_int(Op *op, int index);
-double const_real(Op *op, int index);
 /* Axes of a tensor of this rank. Negative ones count from the end. */
 int const_axis(Op *op, int index, int rank);
 AxisSet const_axes(Op *op, int index, int rank);
@@ -59,8 +58,6 @@ int checked_axis(Op *op, int64_t axis, int rank);
 Sizes size_input(Op *op, int index);
 Dim scalar_size_input(Op *op, int index);
 Shape shape_input(Op *op, int index); /* also checks that none is negative */
-/* The same where the op bounds element i by bounds[i], so that no flag is needed. */
-Sizes bounded_size_input(Op *op, int index, Sizes bounds);
 /* Sizes whose sum or product is `total`, where -1 stands for the rest. One that is fed is worked
  * out during the run; a constant -1 is left to the caller. */
 Sizes partition_input(Op *op, int index, Opcode combine, Dim total);

@@ -45,7 +45,7 @@ Writes watch_end(Arena *arena, Store *store, Watch watch)
 
 void assign_variable(Op *op, Variable *variable, Item item)
 {
-    Context *context = op->operands->context;
+    Context *context = context_of(op);
     if (!variable)
         return;
     if (variable->is_read_only) {
@@ -58,8 +58,8 @@ void assign_variable(Op *op, Variable *variable, Item item)
 
 Value advance_generator(Op *op, Dim blocks)
 {
-    Builder *b = op->operands->context->b;
-    Variable *generator = op->operands->context->generator(op);
+    Builder *b = builder_of(op);
+    Variable *generator = context_of(op)->generator(op);
     Value taken = variable_read(generator).value;
     if (!taken)
         return ir_fail(b, "the generator's state depends on an unsupported op");

@@ -25,14 +25,9 @@ const VariantRow *variant_find(const VariantTable *table, VariantOp op, const ch
     return NULL;
 }
 
-static Builder *builder_of(const Op *op)
-{
-    return op->operands->context->b;
-}
-
 static const VariantRow *required_row(Op *op, VariantOp operation, const Variant *x)
 {
-    const VariantTable *table = op->operands->context->registry->variants;
+    const VariantTable *table = context_of(op)->registry->variants;
     const VariantRow *row = variant_find(table, operation, DEVICE_CPU, x->type_name);
     if (!row)
         ir_fail(builder_of(op), "no %s is registered for variants of type '%s' on %s",
@@ -121,7 +116,7 @@ static Item in_form(Builder *b, Form *form, Item x)
 Item item_add(Op *op, Item x, Item y)
 {
     Builder *b = builder_of(op);
-    Join join = {op->operands->context, b->region, "what is added"};
+    Join join = {context_of(op), b->region, "what is added"};
     Form form = {0};
     form_include(&join, &form, x);
     form_include(&join, &form, y);

@@ -3,7 +3,7 @@
 #include "registry/common.h"
 #include "registry/indexing.h"
 
-bool channels_come_first(Op *op)
+static bool channels_come_first(Op *op)
 {
     const char *formats = "NHWC|NCHW|NDHWC|NCDHW|CHANNELS_LAST|CHANNELS_FIRST";
     return attr_choice(op, "data_format", formats) % 2;
@@ -77,18 +77,12 @@ Shape dilations_attr(Builder *b, Op *op, const char *name, int spatial)
     return attr_ints(op, name).count ? spatial_attr(b, op, name, spatial) : ones(spatial);
 }
 
-/* From the first of `count` positions `step` apart to the last, both included. */
-static Dim extent(Dim count, int64_t step)
-{
-    return dim_add(dim_mul(dim_sub(count, DIM(1)), DIM(step)), DIM(1));
-}
-
 /* Enough for ceil(size / stride) places, with the odd one after. For a symbolic size, the padding
  * after is the most that could be needed, which keeps the number of places simple. */
 static void pad_to_same(Window *window, Dim size)
 {
-    Dim span = extent(window->size, window->dilation), most = dim_sub(span, DIM(1));
-    Dim reach = extent(dim_ceil_div(size, DIM(window->stride)), window->stride);
+    Dim span = strided_extent(window->size, window->dilation), most = dim_sub(span, DIM(1));
+    Dim reach = strided_extent(dim_ceil_div(size, DIM(window->stride)), window->stride);
     Dim total = dim_max(dim_sub(dim_add(reach, most), size), DIM(0));
     window->low = dim_div(total, DIM(2));
     window->high = dim_sub(dim_is_static(total) ? total : most, window->low);
@@ -128,7 +122,7 @@ Windows slide_windows(Builder *b, Op *op, Shape image, Shape sizes, Shape stride
             pad_to_same(window, size);
         /* TensorFlow rounds the number of places towards zero, and refuses only a negative one. */
         Dim padded = dim_add(size, dim_add(window->low, window->high));
-        ir_require_at_most(b, extent(window->size, window->dilation),
+        ir_require_at_most(b, strided_extent(window->size, window->dilation),
                            dim_add(padded, DIM(2 * window->stride - 1)),
                            "the window is larger than the padded input");
         shape_push(&windows.places, window_output_size(*window, size));
@@ -150,7 +144,7 @@ Windows transposed_windows(const Windows *windows)
         Window forth = windows->axes[a];
         Window spacing = {.size = DIM(1), .stride = 1, .dilation = 1, .spacing = forth.stride};
         Dim spaced = window_output_size(spacing, windows->places.dims[a]);
-        Dim low = dim_sub(dim_sub(extent(forth.size, forth.dilation), DIM(1)), forth.low);
+        Dim low = dim_sub(dim_sub(strided_extent(forth.size, forth.dilation), DIM(1)), forth.low);
         Dim high = dim_sub(dim_add(back.places.dims[a], forth.low), spaced);
         back.axes[a] = (Window){forth.size, low, high, 1, forth.dilation, forth.stride};
     }

@@ -7,7 +7,6 @@
 
 enum { MAX_SPATIAL = 3 };
 
-bool channels_come_first(Op *op);
 /* These convert between the node's data_format and [batch, spatial..., channels]. */
 Value to_channels_last(Builder *b, Op *op, Value x);
 Value from_channels_last(Builder *b, Op *op, Value x);

@@ -4,7 +4,8 @@
 
 #include <inttypes.h>
 
-void json_shape(Json *json, const char *key, const Shape *shape)
+/* Numbers for static sizes, and strings for expressions. */
+static void json_shape(Json *json, const char *key, const Shape *shape)
 {
     if (!shape) {
         json_string(json, key, NULL);

@@ -20,6 +20,3 @@ bool view_consts(Inspection *in);
 bool view_shapes(Inspection *in);
 bool view_cost(Inspection *in);
 bool view_dot(Inspection *in);
-
-/* Numbers for static sizes, and strings for expressions. */
-void json_shape(Json *json, const char *key, const Shape *shape);

@@ -164,18 +164,13 @@ static int take_digits(const char **at, unsigned base, int most, uint32_t *value
     return count;
 }
 
-static void append_byte(Text *text, uint32_t byte)
-{
-    text_append(text, &(uint8_t){(uint8_t)byte}, 1);
-}
-
 static void append_utf8(Text *text, uint32_t code)
 {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
     int tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    append_byte(text, leads[tail] | code >> 6 * tail);
+    text_append_byte(text, leads[tail] | code >> 6 * tail);
     while (tail--)
-        append_byte(text, 0x80 | (code >> 6 * tail & 0x3f));
+        text_append_byte(text, 0x80 | (code >> 6 * tail & 0x3f));
 }
 
 static bool take_code_point(const char **at, int digits, uint32_t *code)
@@ -213,7 +208,7 @@ static bool take_escape(const char **at, Text *text)
         else if (!is_among(letter, "xX") || !take_digits(at, 16, 2, &value))
             return false;
     }
-    append_byte(text, value);
+    text_append_byte(text, value);
     return true;
 }
 

@@ -58,16 +58,11 @@ bool slice_fits(const TensorSlice *slice, GraphShape whole)
     return true;
 }
 
-static void append_byte(Text *key, unsigned byte)
-{
-    text_append(key, &(uint8_t){(uint8_t)byte}, 1);
-}
-
 /* Big-endian, behind as many one bits as it takes bytes, so that keys sort as the numbers do. */
 static void append_ordered(Text *key, int64_t number)
 {
     if (number == WHOLE_AXIS) {
-        append_byte(key, 0x7f);
+        text_append_byte(key, 0x7f);
         return;
     }
     int size = 1;
@@ -76,22 +71,22 @@ static void append_ordered(Text *key, int64_t number)
     unsigned ones = 0xffff0000U >> size & 0xffff;
     for (int i = 0; i < size; i++, ones = ones << 8 & 0xffff) {
         int shift = 8 * (size - 1 - i);
-        append_byte(key, (shift < 64 ? (unsigned)(number >> shift) : 0) | ones >> 8);
+        text_append_byte(key, (shift < 64 ? (unsigned)(number >> shift) : 0) | ones >> 8);
     }
 }
 
 Bytes slice_key(Arena *arena, Bytes name, const TensorSlice *slice)
 {
     Text key = {.arena = arena};
-    append_byte(&key, 0);
+    text_append_byte(&key, 0);
     for (size_t i = 0; i < name.size; i++) {
         unsigned byte = (uint8_t)name.data[i];
-        append_byte(&key, byte);
+        text_append_byte(&key, byte);
         if (byte == 0 || byte == 0xff)
-            append_byte(&key, ~byte);
+            text_append_byte(&key, ~byte);
     }
     text_append(&key, "\0\1\1", slice->rank ? 3 : 2);
-    append_byte(&key, (unsigned)slice->rank);
+    text_append_byte(&key, (unsigned)slice->rank);
     for (int axis = 0; axis < slice->rank; axis++) {
         append_ordered(&key, slice->start[axis]);
         append_ordered(&key, slice->length[axis]);

@@ -3,7 +3,7 @@
 
 /* The algebra does not wrap. In int32 and int64, which are what sizes are computed in, that matters
  * only to arithmetic that overflows for ordinary sizes too; other types need a proof. */
-bool algebra_fits(Dim value, Type type)
+static bool algebra_fits(Dim value, Type type)
 {
     enum { ORDINARY_SIZE = 32 };
     int64_t low = dim_low(value), high = dim_high(value);

@@ -74,16 +74,17 @@ Value ir_scan(Builder *b, Opcode combine, Value x, int axis)
                               .shape = x->shape});
 }
 
-static Dim spread_size(Dim size, int64_t step)
+Dim strided_extent(Dim count, int64_t step)
 {
-    return dim_add(dim_mul(dim_sub(size, DIM(1)), DIM(step)), DIM(1));
+    return dim_add(dim_mul(dim_sub(count, DIM(1)), DIM(step)), DIM(1));
 }
 
 Dim window_output_size(Window window, Dim input)
 {
-    Dim spaced = window.spacing > 1 ? dim_max(spread_size(input, window.spacing), DIM(0)) : input;
+    Dim spaced =
+        window.spacing > 1 ? dim_max(strided_extent(input, window.spacing), DIM(0)) : input;
     Dim padded = dim_add(dim_add(spaced, window.low), window.high);
-    Dim room = dim_sub(padded, spread_size(window.size, window.dilation));
+    Dim room = dim_sub(padded, strided_extent(window.size, window.dilation));
     Dim steps = window.stride > 1 ? dim_div(room, DIM(window.stride)) : room;
     return dim_max(dim_add(steps, DIM(1)), DIM(0));
 }
@@ -108,7 +109,7 @@ static bool add_windows(Builder *b, Inst *draft, const Window *windows)
         else if (dim_high(window.size) < 0)
             ir_fail(b, "a window's size is negative");
         else if (is_too_far(window.low) || is_too_far(window.high) ||
-                 is_too_far(spread_size(window.size, window.dilation)))
+                 is_too_far(strided_extent(window.size, window.dilation)))
             ir_fail(b, "a window or its padding spans more than 2^48 elements");
         else
             draft->shape.dims[axis] = window_output_size(window, draft->shape.dims[axis]);

@@ -150,22 +150,6 @@ static bool plan_window(Builder *b, Value x, const Value *starts, int rank, Pick
     return !ir_failed(b);
 }
 
-Value ir_dynamic_slice(Builder *b, Value x, const Value *starts, Shape shape)
-{
-    Pick picks[MAX_RANK] = {0};
-    if (!plan_window(b, x, starts, shape.rank, picks))
-        return b->poison;
-    Range ranges[MAX_RANK];
-    for (int axis = 0; axis < shape.rank; axis++) {
-        ranges[axis] = (Range){DIM(0), 1};
-        Dim size = shape.dims[axis], extent = dim_of(x, axis);
-        if (starts[axis] ? !is_known_inside(b, starts[axis], size, extent, &ranges[axis].start)
-                         : !dim_at_most(size, extent))
-            return ir_gather(b, x, picks, starts, shape);
-    }
-    return ir_slice(b, x, ranges, shape);
-}
-
 Value ir_dynamic_update(Builder *b, Value x, const Value *starts, Value update)
 {
     Pick picks[MAX_RANK] = {0};

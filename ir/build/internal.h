@@ -73,4 +73,3 @@ const Element *trace_elements(Builder *b, Value x);
 /* algebra.c. Integer instructions on expressions; false where the algebra cannot say. */
 bool algebra_apply(const Builder *b, Opcode op, Type type, const Dim *operands, Dim *result);
 bool algebra_floor_divide(const Builder *b, Dim x, Dim y, Dim *quotient, Dim *remainder);
-bool algebra_fits(Dim value, Type type);

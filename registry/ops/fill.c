@@ -2,12 +2,6 @@
 #include "registry/common.h"
 #include "registry/indexing.h"
 
-/* Old graphs give a scalar as a vector of one. */
-static Value scalar_input(Builder *b, Op *op, int index)
-{
-    return ir_reshape(b, input(op, index), SCALAR);
-}
-
 static void lower_fill(Builder *b, Op *op)
 {
     Shape shape = shape_input(op, 0);

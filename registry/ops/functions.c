@@ -4,13 +4,13 @@
 
 static Items call(Op *op, const FunctionRef *function, const Item *arguments, int count)
 {
-    return op->operands->context->call(op, function, arguments, count);
+    return context_of(op)->call(op, function, arguments, count);
 }
 
 static Items call_for(Op *op, const FunctionRef *function, const Item *arguments, int count,
                       int result_count)
 {
-    Builder *b = op->operands->context->b;
+    Builder *b = builder_of(op);
     Items results = call(op, function, arguments, count);
     if (results.count != result_count && !ir_failed(b))
         ir_fail(b, "function '%s' gives %d results, but must give %d", function->name,
@@ -43,7 +43,7 @@ static void note_condition(Op *op, Item condition)
 {
     if (condition.kind == ITEM_MISSING)
         op->operands->effects =
-            missing_item(op->operands->context->b->arena, op->operands->effects, condition);
+            missing_item(context_of(op)->b->arena, op->operands->effects, condition);
 }
 
 static void choose(Op *op, Item selector, const FunctionRef *functions, int count)
@@ -51,7 +51,7 @@ static void choose(Op *op, Item selector, const FunctionRef *functions, int coun
     const Attr *types = find_attr(op, "Tout", ATTR_TYPE, true);
     BranchOp choice = {op, functions, types ? types->count : 0};
     Branches branches = {count, choice.result_count, lower_branch, &choice};
-    op->operands->outputs = lower_branches(op->operands->context, selector, branches);
+    op->operands->outputs = lower_branches(context_of(op), selector, branches);
     note_condition(op, selector);
 }
 
@@ -85,7 +85,7 @@ typedef struct WhileOp {
 static Item test(WhileOp *loop, Items state)
 {
     Items results = call_for(loop->op, loop->condition, state.items, state.count, 1);
-    return loop->last_condition = truth_of(loop->op->operands->context->b, results.items[0]);
+    return loop->last_condition = truth_of(builder_of(loop->op), results.items[0]);
 }
 
 static Items lower_iteration(void *closure, Items state, Item *go_on)
@@ -98,7 +98,7 @@ static Items lower_iteration(void *closure, Items state, Item *go_on)
 
 static void lower_while(Builder *b, Op *op)
 {
-    Context *context = op->operands->context;
+    Context *context = context_of(op);
     WhileOp loop = {op, attr_function(op, "cond")};
     loop.body = attr_function(op, "body");
     if (ir_failed(b))

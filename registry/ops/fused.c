@@ -20,7 +20,7 @@ static Value apply(Builder *b, Op *op, const char *name, const Attr *extra, cons
     Item *items = NEW_ARRAY(b->arena, Item, count);
     for (int i = 0; i < count; i++)
         items[i] = tensor_item(inputs[i]);
-    Context *context = op->operands->context;
+    Context *context = context_of(op);
     struct Operands operands = {context, op->operands->scope, op->operands->call_attrs, items};
     lower_op(&(Op){&node, NULL, count, &operands}, registry_rows(context->registry, name));
     return ir_failed(b) ? b->poison : operands.outputs.items[0].value;

@@ -1,10 +1,6 @@
 /* TensorLists, which are values. */
+#include "registry/common.h"
 #include "registry/list.h"
-
-static Context *context_of(const Op *op)
-{
-    return op->operands->context;
-}
 
 static List list_input(Builder *b, Op *op, int index)
 {
@@ -25,11 +21,6 @@ static Expected expected_by(Builder *b, Op *op, int shape_index)
 {
     DataType type = attr_data_type(op, "element_dtype", DT_INVALID);
     return (Expected){type, element_shape_input(b, op, shape_index)};
-}
-
-static Value position_input(Builder *b, Op *op, int index)
-{
-    return ir_reshape(b, input(op, index), SCALAR);
 }
 
 static void lower_empty(Builder *b, Op *op)
@@ -81,7 +72,7 @@ static void lower_scatter_into(Builder *b, Op *op)
 static void lower_set_item(Builder *b, Op *op)
 {
     List list = list_input(b, op, 0);
-    Value position = position_input(b, op, 1);
+    Value position = scalar_input(b, op, 1);
     if (attr_bool(op, "resize_if_index_out_of_bounds", false))
         list_cover(context_of(op), &list, position, true);
     list_set(context_of(op), &list, position, input_item(op, 2), false);
@@ -153,7 +144,7 @@ static void lower_element_shape(Builder *b, Op *op)
 static void lower_get_item(Builder *b, Op *op)
 {
     List list = list_input(b, op, 0);
-    Value position = position_input(b, op, 1);
+    Value position = scalar_input(b, op, 1);
     set_output_item(op, 0, list_get(context_of(op), list, position, expected_by(b, op, 2)));
 }
 

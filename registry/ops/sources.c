@@ -1,4 +1,5 @@
 /* Where values come from, and the ops that only pass them on or watch them. */
+#include "registry/common.h"
 #include "registry/context.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static void lower_const(Builder *b, Op *op)
         ir_fail(b, "attr 'dtype' is %s, but the value is %s", data_type_name(type),
                 data_type_name(tensor->type));
     else if (data_type_storage(type, &storage))
-        set_output_item(op, 0, op->operands->context->constant(op, tensor));
+        set_output_item(op, 0, context_of(op)->constant(op, tensor));
     else
         set_missing(op);
 }
@@ -46,12 +47,6 @@ static void lower_ref_identity(Builder *b, Op *op)
 {
     (void)b;
     forward_input(op, 0, 0);
-}
-
-static void lower_nothing(Builder *b, Op *op)
-{
-    (void)b;
-    (void)op;
 }
 
 /* The other inputs only make up the message. */
@@ -106,14 +101,12 @@ static void lower_fake_param(Builder *b, Op *op)
     DataType type = attr_data_type(op, "dtype", DT_INVALID);
     GraphShape declared = attr_shape(op, "shape");
     Type storage;
-    if (b->region->owner || !data_type_storage(type, &storage) || declared.rank > MAX_RANK ||
-        graph_shape_count(declared) < 0) {
+    Shape shape;
+    if (b->region->owner || !data_type_storage(type, &storage) ||
+        !graph_shape_fixed(declared, &shape)) {
         set_output_item(op, 0, (Item){0});
         return;
     }
-    Shape shape = SCALAR;
-    for (int axis = 0; axis < declared.rank; axis++)
-        shape_push(&shape, DIM(declared.sizes[axis]));
     Item zeros = tensor_item(ir_full(b, storage, shape, 0));
     zeros.imaginary = data_type_is_complex(type) ? zeros.value : NULL;
     set_output_item(op, 0, zeros);

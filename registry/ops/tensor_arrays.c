@@ -11,11 +11,6 @@ typedef struct TensorArray {
     Map gradients;     /* by their source */
 } TensorArray;
 
-static Context *context_of(const Op *op)
-{
-    return op->operands->context;
-}
-
 static void set_handle(Builder *b, Op *op, Variable *variable)
 {
     set_output_item(op, 0, (Item){.kind = ITEM_VARIABLE, .variable = variable});

@@ -1,10 +1,11 @@
 /* Resource variables, and TensorFlow 1's references. */
+#include "registry/common.h"
 #include "registry/context.h"
 
 static void lower_variable(Builder *b, Op *op)
 {
     (void)b;
-    Variable *variable = op->operands->context->variable(op, op->def->variant);
+    Variable *variable = context_of(op)->variable(op, op->def->variant);
     if (variable)
         set_output_item(op, 0, (Item){.kind = ITEM_VARIABLE, .variable = variable});
 }
@@ -12,18 +13,14 @@ static void lower_variable(Builder *b, Op *op)
 /* It lives from here to DestroyTemporaryVariable. */
 static void lower_temporary_variable(Builder *b, Op *op)
 {
-    GraphShape declared = attr_shape(op, "shape");
+    Shape shape;
     Item item = {0};
-    if (declared.rank <= MAX_RANK && graph_shape_count(declared) >= 0) {
-        Shape shape = SCALAR;
-        for (int axis = 0; axis < declared.rank; axis++)
-            shape_push(&shape, DIM(declared.sizes[axis]));
+    if (graph_shape_fixed(attr_shape(op, "shape"), &shape)) {
         item = tensor_item(ir_full(b, attr_type(op, "dtype", DT_INVALID), shape, 0));
         item.imaginary =
             data_type_is_complex(attr_data_type(op, "dtype", DT_INVALID)) ? item.value : NULL;
     }
-    Variable *variable =
-        variable_create(b->arena, &op->operands->context->store, op->node->name, item);
+    Variable *variable = variable_create(b->arena, &context_of(op)->store, op->node->name, item);
     variable->is_reference = true;
     set_output_item(op, 0, (Item){.kind = ITEM_VARIABLE, .variable = variable});
 }
@@ -92,12 +89,6 @@ static void lower_variable_shape(Builder *b, Op *op)
         set_output(op, 0,
                    ir_dims(b, attr_type(op, "out_type", DT_INT32), variable->item.value->shape.dims,
                            rank_of(variable->item.value)));
-}
-
-static void lower_nothing(Builder *b, Op *op)
-{
-    (void)b;
-    (void)op;
 }
 
 const OpDef variables_ops[] = {

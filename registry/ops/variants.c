@@ -11,7 +11,7 @@
  * values. */
 static void lower_optional(Builder *b, Op *op)
 {
-    int tag = op->def->variant ? 1 + op->operands->context->branch : 0;
+    int tag = op->def->variant ? 1 + context_of(op)->branch : 0;
     Items parts = repeated_item(b->arena, (Item){0}, 1 + tag), slot = {0};
     PUSH(b->arena, slot, tensor_item(ir_int(b, TYPE_BOOL, true)));
     for (int i = 0; i < op->input_count; i++)
@@ -56,7 +56,7 @@ static Items values_in(void *closure, int slot)
 /* The slot that must be meant, or -1. A branch's gradient reads what that branch left. */
 static int certain_slot(const Op *op, const Item *slots, int count)
 {
-    int branch = op->operands->context->branch, found = -1;
+    int branch = context_of(op)->branch, found = -1;
     if (strstr(op->operands->function, "_grad") && branch < count &&
         slots[branch].kind != ITEM_UNSET)
         return branch;
@@ -80,7 +80,7 @@ static void lower_get_value(Builder *b, Op *op)
     Item selector =
         count ? tensor_item(slot < 0 ? ir_sub(b, tag, ir_like(b, tag, 1)) : ir_like(b, tag, slot))
               : (Item){0};
-    op->operands->outputs = lower_branches(op->operands->context, selector,
+    op->operands->outputs = lower_branches(context_of(op), selector,
                                            (Branches){count, slots.value_count, values_in, &slots});
 }
 
@@ -136,7 +136,7 @@ static void lower_pack(Builder *b, Op *op)
         if (x.kind != ITEM_VARIANT)
             ir_fail(b, "input %d is %s, but only scalar variants can be packed", i,
                     item_description(b->arena, x));
-        rows_put(op->operands->context, &rows, ir_int(b, TYPE_I32, i), x, false);
+        rows_put(context_of(op), &rows, ir_int(b, TYPE_I32, i), x, false);
     }
     set_output_item(op, 0, rows_item(b->arena, rows));
 }
@@ -152,7 +152,7 @@ static void lower_unpack(Builder *b, Op *op)
     }
     ir_require_equal(b, x.rows->capacity, DIM(count), "the vector's length is not `num`");
     for (int i = 0; i < count && !ir_failed(b); i++)
-        set_output_item(op, i, rows_take(op->operands->context, *x.rows, ir_int(b, TYPE_I32, i)));
+        set_output_item(op, i, rows_take(context_of(op), *x.rows, ir_int(b, TYPE_I32, i)));
 }
 
 static void lower_shape(Builder *b, Op *op)
