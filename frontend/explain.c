@@ -49,11 +49,18 @@ static const Edge *least_known_input(Scope *scope, const Node *node, const Edge 
     return least;
 }
 
-/* Follows the demand that const analysis made of this input to where it could not be met. */
-void explain_unknown(Op *op, int index)
+/* Where a demand could not be met: at a feed, at a loop's variable, or else at the last node. */
+typedef struct Trail {
+    const char *path;
+    const Node *last;
+    const char *feed;   /* or NULL */
+    bool ends_at_input; /* of the program or of a loop */
+} Trail;
+
+/* Follows the demand that const analysis made of this input. */
+static Trail follow_demand(Op *op, int index)
 {
     Lowerer *l = lowerer_of(op);
-    Diag *diag = l->b->diag;
     Scope *scope = op->operands->scope;
     Text path = {.arena = l->arena};
     text_printf(&path, "'%s' (%s)", op->node->name, op->node->op);
@@ -75,16 +82,30 @@ void explain_unknown(Op *op, int index)
         else if (shown == MAX_SHOWN + 1)
             text_printf(&path, " <- ...");
     }
-    if (edge && !scope->caller && edge->source->id < l->selection->feeds.count) {
-        const char *feed = l->selection->feeds.items[edge->source->id].name;
-        diag_hint(diag, "the path is %s <- the feed '%s'", text_string(&path), feed);
-        diag_hint(diag, "fix its value with --bind %s=VALUE", feed);
-    } else if (edge) {
-        diag_hint(diag, "the path is %s <- a variable of a loop, which changes",
-                  text_string(&path));
+    Trail trail = {text_string(&path), node, .ends_at_input = edge != NULL};
+    if (edge && !scope->caller && edge->source->id < l->selection->feeds.count)
+        trail.feed = l->selection->feeds.items[edge->source->id].name;
+    return trail;
+}
+
+const char *feed_behind(Op *op, int index)
+{
+    return follow_demand(op, index).feed;
+}
+
+void explain_unknown(Op *op, int index)
+{
+    Lowerer *l = lowerer_of(op);
+    Diag *diag = l->b->diag;
+    Trail trail = follow_demand(op, index);
+    if (trail.feed) {
+        diag_hint(diag, "the path is %s <- the feed '%s'", trail.path, trail.feed);
+        diag_hint(diag, "fix its value with --bind %s=VALUE", trail.feed);
+    } else if (trail.ends_at_input) {
+        diag_hint(diag, "the path is %s <- a variable of a loop, which changes", trail.path);
     } else {
-        diag_hint(diag, "the path is %s", text_string(&path));
-        if (registry_is_metadata(l->context.registry, node->op))
+        diag_hint(diag, "the path is %s", trail.path);
+        if (registry_is_metadata(l->context.registry, trail.last->op))
             diag_hint(diag, "give the feeds fixed sizes with --feed NAME=SHAPE");
     }
 }

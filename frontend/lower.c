@@ -188,6 +188,7 @@ static Lowerer *lowerer_create(Arena *arena, const Selection *selection, const R
                            .variable = variable_of_node,
                            .generator = generator_variable,
                            .max_dim = max_dim,
+                           .feed_behind = feed_behind,
                            .explain_unknown = explain_unknown};
     return l;
 }

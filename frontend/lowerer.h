@@ -106,6 +106,7 @@ bool report_variable_without_value(Lowerer *l);
 bool adopt_written_variables(Lowerer *l);
 
 /* explain.c */
+const char *feed_behind(Op *op, int index);
 void explain_unknown(Op *op, int index);
 void hint_at_open_flag(Lowerer *l);
 /* Notes a predicate that comes straight from a feed. */

@@ -234,6 +234,8 @@ static void place_node(Scheduler *s, const Node *node, Block *block)
         PUSH(s->arena, block->steps, ((Step){node, place->merge.sides[0]}));
 
     const Guard *guard = place->guard;
+    if (flow == FLOW_NEXT_ITERATION && !guard->frame)
+        refuse(s, node, "is not inside a loop");
     if (flow == FLOW_EXIT && (guard != guard->loop || guard->side))
         refuse(s, node, "does not follow the false side of a Switch on its loop's condition");
     else if (flow == FLOW_EXIT)

@@ -26,6 +26,8 @@ struct Context {
     Variable *(*generator)(Op *op);
     /* What --max-dim says for the builder's node; negative where nothing. */
     int64_t (*max_dim)(const Context *context);
+    /* The feed that keeps an input from being known at compile time; NULL where none does. */
+    const char *(*feed_behind)(Op *op, int index);
     /* Adds hints that say why an input is not known at compile time. */
     void (*explain_unknown)(Op *op, int index);
 };

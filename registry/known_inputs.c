@@ -8,6 +8,14 @@
 enum { MAX_KNOWN_INTS = 1 << 20 };
 enum { GUESSED_BOUND = 64 };
 
+static const char *why_unknown(Op *op, int index, Value x)
+{
+    if (ir_is_known_at_shape_time(x))
+        return "a symbolic size";
+    const char *feed = context_of(op)->feed_behind(op, index);
+    return feed ? arena_printf(builder_of(op)->arena, "the feed '%s'", feed) : "fed data";
+}
+
 const Literal *const_input(Op *op, int index)
 {
     Builder *b = builder_of(op);
@@ -15,7 +23,7 @@ const Literal *const_input(Op *op, int index)
     const Literal *literal = ir_failed(b) ? NULL : ir_known_literal(b, x);
     if (!literal && !ir_failed(b)) {
         ir_fail(b, "input %d must be known at compile time, but depends on %s", index,
-                ir_is_known_at_shape_time(x) ? "a symbolic size" : "fed data");
+                why_unknown(op, index, x));
         context_of(op)->explain_unknown(op, index);
     }
     return literal ? literal : literal_create(b->arena, x->type, SHAPE(DIM(0)));

@@ -112,6 +112,9 @@ static void wrong_types_and_sizes(void **state)
          "g: node 'y' (Add): add needs operands of one type, but has float32 and int32"},
         {X FEED("z", "DT_FLOAT", SIZE(3)) NODE("y", "Add", "input: ['x', 'z']"),
          "g: node 'y' (Add): shapes [2] and [3] do not broadcast"},
+        {X NODE("y", "Neg", "input: ['x', 'x']"), "g: node 'y' (Neg): has 2 inputs, but takes 1"},
+        {X NODE("y", "Mul", "input: ['x', 'x', 'x']"),
+         "g: node 'y' (Mul): has 3 inputs, but takes 2"},
         {X NODE("y", "Neg", "input: 'x'" ATTR("T", "type: DT_INT32")),
          "g: node 'y' (Neg): attr 'T' is int32, but no input or output has that type"},
         {NODE("y", "Const",
@@ -167,6 +170,8 @@ static void malformed_functions_and_loops(void **state)
              FUNCTION("g", "node_def { name: 'c' input: 'a' " CALL("f") " }", "c:output:0") "}",
          "g: node 'y/c/c' (PartitionedCall): function 'f' calls itself, and recursion is not "
          "supported"},
+        {X NODE("y", "NextIteration", "input: 'x'"),
+         "g: node 'y' (NextIteration): is not inside a loop"},
         {X NODE("y", "Exit", "input: 'x'"),
          "g: node 'y' (Exit): does not follow the false side of a Switch on its loop's condition"},
         {ENTERED NODE("y", "Add", "input: ['x', 'enter']"),
