@@ -133,7 +133,7 @@ static Sizes sizes_in(Op *op, int index, Value x, int count, Sizes bounds)
     return (Sizes){sizes, ir_failed(b) ? 0 : count};
 }
 
-/* The same where the op bounds element i by bounds[i], so that no flag is needed. */
+/* Where the op bounds element i by bounds[i], no flag is needed. */
 static Sizes bounded_size_input(Op *op, int index, Sizes bounds)
 {
     int count = integer_count(op, index);

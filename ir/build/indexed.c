@@ -95,15 +95,15 @@ static Take plan_take(Builder *b, Value x, int axis, Value indices)
     return take;
 }
 
-/* Whether `start` is an expression from which `size` elements surely lie within `extent`. */
-static bool is_known_inside(Builder *b, Value start, Dim size, Dim extent, Dim *known)
+/* Whether `start` is an expression that surely lies within `extent`. */
+static bool is_known_inside(Builder *b, Value start, Dim extent, Dim *known)
 {
     if (rank_of(start) != 0 || !type_is(start->type, CLASS_INTEGER))
         return false;
     const Element *element = trace_elements(b, start);
     *known = element->dim;
     return !element->source && dim_at_most(DIM(0), *known) &&
-           dim_at_most(dim_add(*known, size), extent);
+           dim_at_most(dim_add(*known, DIM(1)), extent);
 }
 
 Value ir_take(Builder *b, Value x, int axis, Value indices)
@@ -111,7 +111,7 @@ Value ir_take(Builder *b, Value x, int axis, Value indices)
     if (!accept_axis(b, rank_of(x), axis))
         return b->poison;
     Dim position;
-    if (is_known_inside(b, indices, DIM(1), dim_of(x, axis), &position))
+    if (is_known_inside(b, indices, dim_of(x, axis), &position))
         return ir_drop_axes(b, ir_slice_axis(b, x, axis, position, DIM(1)), AXIS(axis));
     Take take = plan_take(b, x, axis, indices);
     return ir_gather(b, x, take.picks, &take.indices, take.shape);
@@ -141,20 +141,16 @@ Value ir_take_along(Builder *b, Value x, int axis, Value indices)
     return ir_gather(b, x, picks, &indices, shape);
 }
 
-static bool plan_window(Builder *b, Value x, const Value *starts, int rank, Pick *picks)
-{
-    if (!ir_failed(b) && rank != rank_of(x))
-        ir_fail(b, "a part of rank %d cannot lie within rank %d", rank, rank_of(x));
-    for (int axis = 0; axis < rank && !ir_failed(b); axis++)
-        picks[axis] = (Pick){axis, starts[axis] ? axis : NONE};
-    return !ir_failed(b);
-}
-
 Value ir_dynamic_update(Builder *b, Value x, const Value *starts, Value update)
 {
-    Pick picks[MAX_RANK] = {0};
-    if (!plan_window(b, x, starts, rank_of(update), picks))
+    if (ir_failed(b))
         return b->poison;
+    if (rank_of(update) != rank_of(x))
+        return ir_fail(b, "a part of rank %d cannot lie within rank %d", rank_of(update),
+                       rank_of(x));
+    Pick picks[MAX_RANK] = {0};
+    for (int axis = 0; axis < rank_of(x); axis++)
+        picks[axis] = (Pick){axis, starts[axis] ? axis : NONE};
     return ir_scatter(b, OP_SELECT, x, picks, starts, update);
 }
 
