@@ -75,10 +75,11 @@ typedef struct Stream {
 typedef struct ProductSchedule {
     ProductShape shape;
     int tile_rows;
-    int64_t block_tiles;  /* so many tiles use one panel of weights before the next is read */
-    int64_t depth_pieces; /* a deep product is summed in so many passes, through its root */
-    bool skips_zeros;     /* a tile of one row passes over the weights that its zeros would meet */
-    bool prefetches_weights;
+    int64_t block_tiles;   /* so many tiles use one panel of weights before the next is read */
+    int64_t depth_pieces;  /* a deep product is summed in so many passes, through its root */
+    bool skips_zeros;      /* a tile of one row passes over the weights that its zeros would meet */
+    int64_t typical_tiles; /* in a block */
+    int weights_level;     /* the nearest cache that holds the weights: 1, 2, or 3 for neither */
     ARRAY(Stream) streams;
     Value bias_sum; /* an add of the product and a row, with which its sums begin; or NULL */
 } ProductSchedule;

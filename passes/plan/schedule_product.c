@@ -118,8 +118,8 @@ static void choose_blocks(const Plan *plan, Kernel *kernel)
     if (dim_is_static(product->shape.rows))
         block = tiles / batch / blocks;
     product->block_tiles = weights <= l1 * 0.6 ? 1 : (int64_t)fmin(block, INT32_MAX) + 1;
-    product->prefetches_weights =
-        hero->in[1]->op == OP_PACK && weights > (product->tile_rows > 1 ? l1 : l2 * 0.5);
+    product->typical_tiles = min_int((int64_t)ceil(tiles / batch), product->block_tiles);
+    product->weights_level = 1 + (weights > l1) + (weights > l2 / 2);
 
     if (!weights_stay || product->depth_pieces > 1 || !dim_is(product->shape.batch, 1) ||
         !dim_is_static(product->shape.depth) || !dim_is_static(product->shape.columns))

@@ -1,0 +1,232 @@
+/* One register tile of a product: its first sums, its run along the depth, and its epilogue. */
+#include "base/integer.h"
+#include "codegen/kernels/product.h"
+
+static Shape result_index(const Product *p, int row, Dim column)
+{
+    Shape shape = p->hero->shape;
+    Dim position = dim_add(p->rows.first, DIM(row));
+    Shape index = p->hero->op == OP_CONV
+                      ? index_unflatten(position, shape_range(shape, 0, shape.rank - 1))
+                      : shape_join(index_unflatten(p->batch, shape_range(shape, 0, shape.rank - 2)),
+                                   SHAPE(position));
+    shape_push(&index, dim_add(dim_mul(p->group, p->shape.columns), column));
+    return index;
+}
+
+static Reg row_pointer(Product *p, int row, Shape taps)
+{
+    Emitter *e = p->e;
+    Shape index = result_index(p, row, DIM(0));
+    index.dims[index.rank - 1] = dim_mul(p->group, dim_of(p->weights, -2));
+    Reg is_inside = truth(e, true);
+    for (int axis = 1; p->hero->op == OP_CONV && axis < index.rank - 1; axis++) {
+        Window window = p->hero->windows[axis - 1];
+        Dim tap = axis <= taps.rank ? taps.dims[axis - 1] : DIM(0);
+        index.dims[axis] = window_position(window, index.dims[axis], tap);
+        if (window_is_padded(window))
+            is_inside = both(e, is_inside, within(e, index.dims[axis], dim_of(p->input, axis)));
+    }
+    return row_or_zeros(e, is_inside, p->input, index, p->run_length);
+}
+
+static int vector_lanes(const Product *p, int vector)
+{
+    return (int)min_int(p->lanes, p->columns.size - vector * p->lanes);
+}
+
+/* Panels are padded, so their last vector is loaded whole: mixed widths make LLVM spill. */
+static int sum_lanes(const Product *p, int vector)
+{
+    int lanes = vector_lanes(p, vector);
+    if (p->weights->op != OP_PACK)
+        return lanes;
+    return vector ? p->lanes : (int)power_of_two_at_least(lanes);
+}
+
+static Dim vector_columns(const Product *p, int vector)
+{
+    return dim_add(dim_add(p->columns.first, DIM(vector * p->lanes)), p->e->lanes.index);
+}
+
+static Reg load_weights(Product *p, Dim depth, int vector)
+{
+    Emitter *e = p->e;
+    use_lanes(e, sum_lanes(p, vector));
+    if (p->weights->op == OP_PACK) {
+        Dim column = dim_add(DIM(vector * p->lanes), e->lanes.index);
+        return load_at(e, pointer_to(e, p->weights), p->type, panel_offset(p, depth, column));
+    }
+    Shape index = result_index(p, 0, vector_columns(p, vector));
+    return element_at(e, p->weights, shape_with(index, index.rank - 2, depth));
+}
+
+static void accumulate_step(Product *p, const Reg *pointers, Dim depth, Dim k, int chain)
+{
+    Emitter *e = p->e;
+    Reg weights[MAX_VECTORS];
+    for (int v = 0; v < p->vectors; v++)
+        weights[v] = load_weights(p, dim_add(depth, k), v);
+    use_lanes(e, 1);
+    for (int r = 0; r < p->rows.size; r++) {
+        Reg x = load_at(e, pointers[r], p->type, dim_mul(k, p->run_stride));
+        for (int v = 0; v < p->vectors; v++) {
+            Reg sum = p->sums[chain][r][v];
+            set(e, sum, emit_multiply_add(e, p->type, x, weights[v], get(e, sum)));
+        }
+    }
+}
+
+/* Enough multiplications in each round to hide the loop's own instructions. */
+static int unroll_factor(const Product *p, Dim length)
+{
+    enum { LEAST_PRODUCTS = 40, MOST_STEPS = 4 };
+    int steps =
+        (int)min_int(ceil_div(LEAST_PRODUCTS, (int64_t)p->rows.size * p->vectors), MOST_STEPS);
+    if (!dim_is_static(length))
+        return p->chains;
+    while (steps > p->chains && length.constant % steps)
+        steps--;
+    return (int)max_int(steps, p->chains);
+}
+
+/* Listing the positions first keeps branches out of both loops. */
+static void accumulate_nonzeros(Product *p, Reg row)
+{
+    Emitter *e = p->e;
+    Dim depth = p->shape.depth, last = dim_sub(depth, DIM(1));
+    Reg positions = stack_array(e, memory_type(e, TYPE_I16), depth.constant);
+    Reg count = variable(e, LLVMConstNull(e->size));
+    FOR_TILES (e, k, NULL, depth, 4, REMAINDER_SMALLER) {
+        for (int step = 0; step < k.size; step++) {
+            Dim position = dim_add(k.first, DIM(step));
+            Reg listed = get(e, count);
+            Reg x = load_at(e, row, p->type, dim_mul(position, p->run_stride));
+            store_at(e, positions, TYPE_I16, dim_between(e, listed, DIM(0), last),
+                     dim_value(e, position, memory_type(e, TYPE_I16)));
+            Type bits = type_bytes(p->type) == 8 ? TYPE_U64 : TYPE_U32;
+            Reg is_nonzero = emit_convert(e, emit_bitcast(e, x, bits), bits, TYPE_BOOL);
+            Reg more = LLVMBuildZExt(e->builder, is_nonzero, e->size, "");
+            set(e, count, LLVMBuildAdd(e->builder, listed, more, ""));
+        }
+    }
+    FOR_TILES (e, i, NULL, dim_between(e, get(e, count), DIM(0), depth), p->chains,
+               REMAINDER_SMALLER) {
+        for (int step = 0; step < i.size; step++) {
+            Reg k = load_at(e, positions, TYPE_I16, dim_add(i.first, DIM(step)));
+            accumulate_step(p, &row, DIM(0), dim_between(e, k, DIM(0), last), step);
+        }
+    }
+}
+
+/* The part of `extent` that this piece of the depth covers. */
+static Span piece_of(const Product *p, Dim extent)
+{
+    Dim size = dim_div(extent, DIM(p->kernel->product.depth_pieces));
+    return (Span){dim_mul(p->piece, size), dim_mul(dim_add(p->piece, DIM(1)), size)};
+}
+
+static void accumulate_taps(Product *p, Shape taps)
+{
+    Emitter *e = p->e;
+    if (taps.rank < p->tap_rank) {
+        Dim size = p->hero->windows[taps.rank].size;
+        Span span = taps.rank ? (Span){DIM(0), size} : piece_of(p, size);
+        FOR (e, tap, dim_sub(span.end, span.begin))
+            accumulate_taps(p, shape_join(taps, SHAPE(dim_add(span.begin, tap.at))));
+        return;
+    }
+    Reg pointers[MAX_ROWS];
+    for (int r = 0; r < p->rows.size; r++)
+        pointers[r] = row_pointer(p, r, taps);
+    Dim depth =
+        dim_mul(index_offset(taps, shape_range(p->weights->shape, 0, taps.rank)), p->run_length);
+    Span run = taps.rank ? (Span){DIM(0), p->run_length} : piece_of(p, p->run_length);
+    Dim length = dim_sub(run.end, run.begin);
+    FOR_TILES (e, k, NULL, length, unroll_factor(p, length), REMAINDER_SMALLER) {
+        Dim first = dim_add(run.begin, k.first);
+        Dim in_piece = dim_sub(dim_add(depth, first), piece_of(p, p->shape.depth).begin);
+        prefetch_ahead(p, (Span){in_piece, dim_add(in_piece, DIM(k.size))});
+        for (int step = 0; step < k.size; step++)
+            accumulate_step(p, pointers, depth, dim_add(first, DIM(step)), step % p->chains);
+    }
+}
+
+static Dim result_offset(const Product *p, int row, int vector)
+{
+    return index_offset(result_index(p, row, vector_columns(p, vector)), p->hero->shape);
+}
+
+static Reg as_sum(const Product *p, Reg x, int vector)
+{
+    Reg zero = LLVMConstNull(register_type(p->e, p->type));
+    return pad_lanes(p->e, splat(p->e, x, p->e->lanes.count), sum_lanes(p, vector), zero);
+}
+
+static void begin_sums(Product *p)
+{
+    Emitter *e = p->e;
+    Value bias_sum = p->kernel->product.bias_sum;
+    for (int v = 0; v < p->vectors; v++) {
+        Reg start = LLVMConstNull(register_type(e, p->type));
+        use_lanes(e, vector_lanes(p, v));
+        if (bias_sum) {
+            Value bias = bias_sum->in[bias_sum->in[0] == p->hero];
+            start = element_at(e, bias, result_index(p, 0, vector_columns(p, v)));
+        }
+        start = as_sum(p, start, v);
+        for (int chain = 0; chain < p->chains; chain++)
+            for (int r = 0; r < p->rows.size; r++)
+                p->sums[chain][r][v] =
+                    variable(e, chain ? LLVMConstNull(LLVMTypeOf(start)) : start);
+    }
+    use_lanes(e, 1);
+    IF (e, below(e, DIM(0), p->piece)) {
+        for (int at = 0; at < p->rows.size * p->vectors; at++) {
+            int r = at / p->vectors, v = at % p->vectors;
+            use_lanes(e, vector_lanes(p, v));
+            Reg so_far =
+                load_at(e, pointer_to(e, p->kernel->root), p->type, result_offset(p, r, v));
+            set(e, p->sums[0][r][v], as_sum(p, so_far, v));
+        }
+    }
+}
+
+static void finish_sums(Product *p, bool is_complete)
+{
+    Emitter *e = p->e;
+    Value finished = p->kernel->product.bias_sum ? p->kernel->product.bias_sum : p->hero;
+    for (int at = 0; at < p->rows.size * p->vectors; at++) {
+        int r = at / p->vectors, v = at % p->vectors;
+        Reg sum = get(e, p->sums[0][r][v]);
+        for (int chain = 1; chain < p->chains; chain++)
+            sum = emit_binary(e, OP_ADD, p->type, sum, get(e, p->sums[chain][r][v]));
+        use_lanes(e, vector_lanes(p, v));
+        sum = lane_range(e, sum, 0, e->lanes.count);
+        Dim column = vector_columns(p, v);
+        IF (e, p->columns.is_padded ? below(e, column, p->shape.columns) : truth(e, true)) {
+            if (is_complete)
+                finish_element(e, finished, result_index(p, r, column), sum);
+            else
+                store_at(e, pointer_to(e, p->kernel->root), p->type, result_offset(p, r, v), sum);
+        }
+    }
+}
+
+void emit_product_tile(Product *p)
+{
+    /* A multiplier takes several cycles, so a small tile splits its depth over separate sums. */
+    enum { LEAST_SUMS = 8 };
+    p->vectors = (int)ceil_div(p->columns.size, p->lanes);
+    p->chains = (int)min_int(max_int(LEAST_SUMS / (p->rows.size * p->vectors), 1), MAX_CHAINS);
+    begin_sums(p);
+    if (p->kernel->product.skips_zeros && p->rows.size == 1)
+        accumulate_nonzeros(p, row_pointer(p, 0, SCALAR));
+    else
+        accumulate_taps(p, SCALAR);
+    Reg is_complete = at_most(p->e, DIM(p->kernel->product.depth_pieces - 1), p->piece);
+    IF (p->e, is_complete)
+        finish_sums(p, true);
+    IF (p->e, negated(p->e, is_complete))
+        finish_sums(p, false);
+}
