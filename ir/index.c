@@ -133,6 +133,11 @@ Shape index_through_pad(Value pad, Shape index)
     return index;
 }
 
+bool window_is_padded(Window window)
+{
+    return !dim_at_most(window.low, DIM(0)) || !dim_at_most(window.high, DIM(0));
+}
+
 Shape packed_shape(Value pack)
 {
     Shape shape = pack->shape;

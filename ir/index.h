@@ -25,6 +25,9 @@ Value without_reshapes(Value value);
 /* Where a pad reads its operand; it lies within the operand only where the pad does not fill. */
 Shape index_through_pad(Value pad, Shape index);
 
+/* False only where no tap can fall on padding. */
+bool window_is_padded(Window window);
+
 /* How a pack is stored: [batch, groups, panels, depth, width]. */
 Shape packed_shape(Value pack);
 Dim packed_count(Value pack);

@@ -1,11 +1,6 @@
 /* The loops around a product's tiles: blocks of rows, groups, pieces of the depth, and panels. */
 #include "codegen/kernels/product.h"
 
-bool window_is_padded(Window window)
-{
-    return dim_high(window.low) > 0 || dim_high(window.high) > 0;
-}
-
 Dim panel_offset(const Product *p, Dim depth, Dim column)
 {
     Shape index = SHAPE(p->batch, p->group, p->columns.number, depth, column);

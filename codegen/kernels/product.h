@@ -28,7 +28,6 @@ typedef struct Product {
     Reg sums[MAX_CHAINS][MAX_ROWS][MAX_VECTORS];
 } Product;
 
-bool window_is_padded(Window window);
 /* Where an element of the current panel lies in the packed weights. */
 Dim panel_offset(const Product *p, Dim depth, Dim column);
 

@@ -43,7 +43,7 @@ static Value with_padding_written(Builder *b, Value conv)
     bool is_padded = false;
     for (int axis = 0; axis < spatial; axis++) {
         Window *window = &windows[axis];
-        is_padded |= dim_high(window->low) > 0 || dim_high(window->high) > 0;
+        is_padded |= window_is_padded(*window);
         padding[axis + 1] = (Padding){dim_max(window->low, DIM(0)), dim_max(window->high, DIM(0))};
         window->low = dim_min(window->low, DIM(0));
         window->high = dim_min(window->high, DIM(0));

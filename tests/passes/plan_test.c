@@ -124,6 +124,19 @@ static void exact_forbids_winograd(void **arena)
     }
 }
 
+/* That n/2 - (n + 1)/2 is never positive takes a proof; its numeric range does not show it. */
+static void a_provable_crop_is_not_padded(void **arena)
+{
+    Builder *b = begin(*arena);
+    Symbol *n = symbol_create(b->program->pool, "n", SYMBOL_ENTRY, 0, DIM_SYMBOL_LIMIT);
+    PUSH(b->arena, b->program->entry_symbols, n);
+    Dim crop = dim_sub(dim_div(n->dim, DIM(2)), dim_ceil_div(n->dim, DIM(2)));
+    Window window = {DIM(2), DIM(0), crop, 1, 1, 1};
+    Value x = fed(b, SHAPE(DIM(1), n->dim, DIM(3)));
+    Value y = ir_conv(b, x, weights(b, SHAPE(DIM(2), DIM(3), DIM(32))), &window, 1);
+    assert_int_equal(planned(b, y, true)->kernels.count, 1);
+}
+
 static void a_loop_updates_its_list_in_place(void **arena)
 {
     Builder *b = begin(*arena);
@@ -150,6 +163,7 @@ int main(void)
         TEST(a_value_read_at_two_places_is_stored),
         TEST(a_wide_middle_runs_in_bands_at_any_batch),
         TEST(exact_forbids_winograd),
+        TEST(a_provable_crop_is_not_padded),
         TEST(a_loop_updates_its_list_in_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
