@@ -32,5 +32,5 @@ Reg buffer_pointer(Emitter *e, const Buffer *buffer);
 
 /* Read-only globals. */
 Reg constant_bytes(Emitter *e, const void *data, size_t size);
-Reg weights_of(Emitter *e, Value constant_or_pack);
+Reg weights_of(Emitter *e, Value value); /* a constant, or a pack of one */
 Reg zeros(Emitter *e, int64_t bytes);

@@ -58,6 +58,7 @@ static void exit_for_llvm(const char *reason)
 static void exit_if_out_of_memory(int signal_number)
 {
     (void)signal_number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): errno is only read */
     if (errno == ENOMEM)
         exit_for_memory();
 }
