@@ -27,14 +27,14 @@ static void require_ports_addressable(Run *run, Values values)
 
 static void lay_out_slot(Run *run, const Slot *slot)
 {
-    enum { ALIGNMENT = 64 };
     Emitter *e = run->e;
     Dim bytes = DIM(0);
     EACH (size, slot->sizes) {
         require_addressable(run, *size);
         bytes = computed(e, dim_max(bytes, *size));
     }
-    Dim end = dim_add(slot->offset, dim_mul(dim_ceil_div(bytes, DIM(ALIGNMENT)), DIM(ALIGNMENT)));
+    Dim end = dim_add(slot->offset,
+                      dim_mul(dim_ceil_div(bytes, DIM(BUFFER_ALIGNMENT)), DIM(BUFFER_ALIGNMENT)));
     if (slot->end) {
         store_symbol(e, slot->end, dim_value(e, end, e->i64));
         require_addressable(run, slot->end->dim);

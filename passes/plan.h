@@ -10,6 +10,8 @@
 #include "ir/cost.h"
 #include "passes/passes.h"
 
+enum { BUFFER_ALIGNMENT = 64 };
+
 typedef enum BufferKind {
     BUFFER_INPUT,
     BUFFER_OUTPUT,

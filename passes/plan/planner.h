@@ -4,8 +4,6 @@
 #include "base/map.h"
 #include "passes/plan.h"
 
-enum { BUFFER_ALIGNMENT = 64 };
-
 /* Fills plan->is_stored, and returns each root's hero by instruction id. */
 Value *choose_stored_values(Plan *plan, bool may_fuse);
 /* `twins` remembers the kernels made so far. */
