@@ -5,17 +5,11 @@ void lower_formula(Builder *b, Op *op)
     static const char *const names[] = {"x", "y", "z"};
     Value x = wide_input(b, op, 0);
     Formulas f = FORMULAS(b, x);
-    int count = 1;
-    for (int i = 1; i < COUNT_OF(names); i++) {
-        if (!formula_mentions(op->def->formula, names[i]))
-            continue;
-        count = i + 1;
+    for (int i = 1; i < op->input_count; i++) {
         Value other = wide_input(b, op, i);
         bool must_match = op->def->variant == SAME_SHAPES;
         define(&f, names[i], must_match ? ir_ensure_shape(b, other, x->shape) : other);
     }
-    if (op->input_count > count)
-        ir_fail(b, "has %d inputs, but takes %d", op->input_count, count);
     Value result = compute(&f, op->def->formula);
     if (result->type == x->type)
         set_narrowed_output(b, op, 0, result);

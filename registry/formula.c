@@ -288,17 +288,6 @@ Value compute_once(Formulas f, const char *text)
     return compute(&f, text);
 }
 
-bool formula_mentions(const char *text, const char *name)
-{
-    while (*text) {
-        Bytes word = read_name(&text);
-        if (is_named(word, name))
-            return true;
-        text += !word.size && *text;
-    }
-    return false;
-}
-
 static Value holds_anywhere(Formulas *f, const char *condition)
 {
     Value holds = compute(f, condition);

@@ -43,7 +43,6 @@ void define(Formulas *f, const char *name, Value value);
 /* The value of the last step. */
 Value compute(Formulas *f, const char *text);
 Value compute_once(Formulas f, const char *text);
-bool formula_mentions(const char *text, const char *name);
 
 /* Repeats `step` while any element of `condition` holds. `state` lists the names that it redefines,
  * whose shapes must not change. */

@@ -6,8 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+int op_input_count(const OpDef *def)
+{
+    if (def->inputs == NO_INPUTS)
+        return 0;
+    return def->inputs ? def->inputs : 1;
+}
+
 static const char *disagreement(const OpDef *a, const OpDef *b)
 {
+    if (op_input_count(a) != op_input_count(b))
+        return "disagree on its number of inputs";
     if (a->const_inputs != b->const_inputs || a->size_inputs != b->size_inputs)
         return "disagree on its compile-time-constant inputs";
     if (a->is_metadata != b->is_metadata)

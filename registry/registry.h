@@ -38,11 +38,14 @@ typedef enum Flow {
     FLOW_TRIGGER,
 } Flow;
 
+enum { NO_INPUTS = -1, ANY_INPUTS = -2 };
+
 typedef struct OpDef {
     const char *name;
     void (*lower)(Builder *b, Op *op);
     /* Tells apart the rows that share a lowering: an Opcode, say. */
     int variant;
+    int inputs; /* how many, where that is not one */
     /* The outputs' names, where there are several: "values indices". A list whose length an attr
      * gives, as a number or as a list's own length, is written "output*N". */
     const char *outputs;
@@ -77,6 +80,8 @@ const OpDef *registry_find(const Registry *registry, const char *op); /* its fir
 bool registry_is_metadata(const Registry *registry, const char *op);
 Flow registry_flow(const Registry *registry, const char *op);
 
+/* How many inputs a node of the op has; ANY_INPUTS where some of them form a list. */
+int op_input_count(const OpDef *def);
 bool input_set_has(InputSet set, int index, int input_count);
 
 enum { MAX_OUTPUTS = 1 << 16 };

@@ -74,6 +74,6 @@ static void lower_mfcc(Builder *b, Op *op)
 
 const OpDef audio_ops[] = {
     {"AudioSpectrogram", lower_spectrogram},
-    {"Mfcc", lower_mfcc},
+    {"Mfcc", lower_mfcc, .inputs = 2},
     {0},
 };

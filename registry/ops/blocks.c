@@ -124,13 +124,15 @@ static void lower_batch_to_space(Builder *b, Op *op)
 }
 
 const OpDef blocks_ops[] = {
-    {"BatchToSpace", lower_batch_to_space, .size_inputs = IN(1), .accepts = ACCEPTS_PARTS},
-    {"BatchToSpaceND", lower_batch_to_space, .const_inputs = IN(1), .size_inputs = IN(2),
+    {"BatchToSpace", lower_batch_to_space, .inputs = 2, .size_inputs = IN(1),
      .accepts = ACCEPTS_PARTS},
+    {"BatchToSpaceND", lower_batch_to_space, .inputs = 3, .const_inputs = IN(1),
+     .size_inputs = IN(2), .accepts = ACCEPTS_PARTS},
     {"DepthToSpace", lower_depth_to_space, .accepts = ACCEPTS_PARTS},
-    {"SpaceToBatch", lower_space_to_batch, .size_inputs = IN(1), .accepts = ACCEPTS_PARTS},
-    {"SpaceToBatchND", lower_space_to_batch, .const_inputs = IN(1), .size_inputs = IN(2),
+    {"SpaceToBatch", lower_space_to_batch, .inputs = 2, .size_inputs = IN(1),
      .accepts = ACCEPTS_PARTS},
+    {"SpaceToBatchND", lower_space_to_batch, .inputs = 3, .const_inputs = IN(1),
+     .size_inputs = IN(2), .accepts = ACCEPTS_PARTS},
     {"SpaceToDepth", lower_space_to_depth, .accepts = ACCEPTS_PARTS},
     {0},
 };

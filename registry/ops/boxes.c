@@ -170,9 +170,9 @@ static void lower_draw_boxes(Builder *b, Op *op)
 }
 
 const OpDef boxes_ops[] = {
-    {"CropAndResize", lower_crop, .size_inputs = IN(3)},
-    {"CropAndResizeGradImage", lower_crop_gradient, .size_inputs = IN(3)},
-    {"DrawBoundingBoxes", lower_draw_boxes},
-    {"DrawBoundingBoxesV2", lower_draw_boxes},
+    {"CropAndResize", lower_crop, .inputs = 4, .size_inputs = IN(3)},
+    {"CropAndResizeGradImage", lower_crop_gradient, .inputs = 4, .size_inputs = IN(3)},
+    {"DrawBoundingBoxes", lower_draw_boxes, .inputs = 2},
+    {"DrawBoundingBoxesV2", lower_draw_boxes, .inputs = 3},
     {0},
 };

@@ -89,10 +89,10 @@ static void lower_adjust_contrast(Builder *b, Op *op)
 }
 
 const OpDef colour_ops[] = {
-    {"AdjustContrast", lower_adjust_contrast},
-    {"AdjustContrastv2", lower_adjust_contrast},
-    {"AdjustHue", lower_adjust_hue},
-    {"AdjustSaturation", lower_adjust_saturation},
+    {"AdjustContrast", lower_adjust_contrast, .inputs = 4},
+    {"AdjustContrastv2", lower_adjust_contrast, .inputs = 2},
+    {"AdjustHue", lower_adjust_hue, .inputs = 2},
+    {"AdjustSaturation", lower_adjust_saturation, .inputs = 2},
     {"HSVToRGB", lower_hsv_to_rgb},
     {"RGBToHSV", lower_rgb_to_hsv},
     {0},

@@ -51,17 +51,17 @@ static void lower_select_v2(Builder *b, Op *op)
 }
 
 const OpDef comparison_ops[] = {
-    {"ApproximateEqual", lower_approximate_equal},
-    {"Equal", lower_equality, OP_EQ},
-    {"Greater", lower_formula, .formula = "x > y"},
-    {"GreaterEqual", lower_formula, .formula = "x >= y"},
+    {"ApproximateEqual", lower_approximate_equal, .inputs = 2},
+    {"Equal", lower_equality, OP_EQ, .inputs = 2},
+    {"Greater", lower_formula, .inputs = 2, .formula = "x > y"},
+    {"GreaterEqual", lower_formula, .inputs = 2, .formula = "x >= y"},
     {"IsFinite", lower_formula, .formula = "is_finite(x)"},
     {"IsInf", lower_formula, .formula = "abs(x) == inf"},
     {"IsNan", lower_formula, .formula = "is_nan(x)"},
-    {"Less", lower_formula, .formula = "x < y"},
-    {"LessEqual", lower_formula, .formula = "x <= y"},
-    {"NotEqual", lower_equality, OP_NE},
-    {"Select", lower_select, .accepts = ACCEPTS_PARTS},
-    {"SelectV2", lower_select_v2, .accepts = ACCEPTS_PARTS},
+    {"Less", lower_formula, .inputs = 2, .formula = "x < y"},
+    {"LessEqual", lower_formula, .inputs = 2, .formula = "x <= y"},
+    {"NotEqual", lower_equality, OP_NE, .inputs = 2},
+    {"Select", lower_select, .inputs = 3, .accepts = ACCEPTS_PARTS},
+    {"SelectV2", lower_select_v2, .inputs = 3, .accepts = ACCEPTS_PARTS},
     {0},
 };

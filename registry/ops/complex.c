@@ -100,15 +100,16 @@ static void lower_running_product(Builder *b, Op *op)
 
 const OpDef complex_ops[] = {
     {"Angle", lower_part, ANGLE, .accepts = ACCEPTS_COMPLEX},
-    {"ApproximateEqual", lower_approximate_equal, .accepts = ACCEPTS_COMPLEX},
-    {"Complex", lower_complex},
+    {"ApproximateEqual", lower_approximate_equal, .inputs = 2, .accepts = ACCEPTS_COMPLEX},
+    {"Complex", lower_complex, .inputs = 2},
     {"ComplexAbs", lower_part, LENGTH, .accepts = ACCEPTS_COMPLEX},
     {"Conj", lower_conj, .accepts = ACCEPTS_COMPLEX},
-    {"Cumprod", lower_running_product, .const_inputs = IN(1), .accepts = ACCEPTS_COMPLEX},
-    {"Equal", lower_equal, OP_EQ, .accepts = ACCEPTS_COMPLEX},
+    {"Cumprod", lower_running_product, .inputs = 2, .const_inputs = IN(1),
+     .accepts = ACCEPTS_COMPLEX},
+    {"Equal", lower_equal, OP_EQ, .inputs = 2, .accepts = ACCEPTS_COMPLEX},
     {"Imag", lower_part, IMAGINARY, .accepts = ACCEPTS_COMPLEX},
-    {"NotEqual", lower_equal, OP_NE, .accepts = ACCEPTS_COMPLEX},
-    {"Prod", lower_product, .const_inputs = IN(1), .accepts = ACCEPTS_COMPLEX},
+    {"NotEqual", lower_equal, OP_NE, .inputs = 2, .accepts = ACCEPTS_COMPLEX},
+    {"Prod", lower_product, .inputs = 2, .const_inputs = IN(1), .accepts = ACCEPTS_COMPLEX},
     {"Real", lower_part, REAL, .accepts = ACCEPTS_COMPLEX},
     {0},
 };

@@ -324,7 +324,10 @@ static void lower_function(Builder *b, Op *op)
     set_complex_output(op, 0, f.binary ? f.binary(b, x, y) : complex_mul(b, y, f.slope(b, x)));
 }
 
-#define X(name, arity, function) \
-    {#name, lower_function, FUNCTION_##name, .accepts = ACCEPTS_COMPLEX},
+enum { INPUTS_OF_unary = 1, INPUTS_OF_binary = 2, INPUTS_OF_slope = 2 };
+
+#define X(name, arity, function)                                          \
+    {#name, lower_function, FUNCTION_##name, .inputs = INPUTS_OF_##arity, \
+     .accepts = ACCEPTS_COMPLEX},
 const OpDef complex_math_ops[] = {FUNCTIONS(X){0}};
 #undef X

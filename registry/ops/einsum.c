@@ -235,6 +235,6 @@ static void lower_einsum(Builder *b, Op *op)
 }
 
 const OpDef einsum_ops[] = {
-    {"Einsum", lower_einsum, .accepts = ACCEPTS_COMPLEX},
+    {"Einsum", lower_einsum, .inputs = ANY_INPUTS, .accepts = ACCEPTS_COMPLEX},
     {0},
 };

@@ -16,7 +16,7 @@ const OpDef elementary_ops[] = {
      .formula = "a = abs(x); excess = a + a * a / (1 + sqrt(1 + a * a));" LOG_NEAR_DOUBLE
                 "x < 0 ? -l : l"},
     {"Atan", lower_formula, .formula = "atan2(x, 1)"},
-    {"Atan2", lower_formula, .formula = "atan2(x, y)"},
+    {"Atan2", lower_formula, .inputs = 2, .formula = "atan2(x, y)"},
     {"Atanh", lower_formula, .formula = "0.5 * (log1p(x) - log1p(-x))"},
     {"Cos", lower_formula, .formula = "cos(x)"},
     {"Cosh", lower_formula, .formula = HALF_EXP "half + 0.25 / half"},
@@ -35,15 +35,15 @@ const OpDef elementary_ops[] = {
     {"Sqrt", lower_formula, .formula = "sqrt(x)"},
     {"Tan", lower_formula, .formula = "tan(x)"},
     {"Tanh", lower_formula, .formula = "tanh(x)"},
-    {"Xlog1py", lower_formula, .formula = "x == 0 ? 0 : x * log1p(y)"},
-    {"Xlogy", lower_formula, .formula = "x == 0 ? 0 : x * log(y)"},
+    {"Xlog1py", lower_formula, .inputs = 2, .formula = "x == 0 ? 0 : x * log1p(y)"},
+    {"Xlogy", lower_formula, .inputs = 2, .formula = "x == 0 ? 0 : x * log(y)"},
 
     /* Here x is the function's result, and y the gradient that flows into it. */
-    {"InvGrad", lower_formula, SAME_SHAPES, .formula = "-y * x * x"},
-    {"ReciprocalGrad", lower_formula, SAME_SHAPES, .formula = "-y * x * x"},
-    {"RsqrtGrad", lower_formula, SAME_SHAPES, .formula = "-0.5 * (y * x) * (x * x)"},
-    {"SigmoidGrad", lower_formula, SAME_SHAPES, .formula = "y * x * (1 - x)"},
-    {"SqrtGrad", lower_formula, SAME_SHAPES, .formula = "0.5 * y / x"},
-    {"TanhGrad", lower_formula, SAME_SHAPES, .formula = "y * (1 - x * x)"},
+    {"InvGrad", lower_formula, SAME_SHAPES, .inputs = 2, .formula = "-y * x * x"},
+    {"ReciprocalGrad", lower_formula, SAME_SHAPES, .inputs = 2, .formula = "-y * x * x"},
+    {"RsqrtGrad", lower_formula, SAME_SHAPES, .inputs = 2, .formula = "-0.5 * (y * x) * (x * x)"},
+    {"SigmoidGrad", lower_formula, SAME_SHAPES, .inputs = 2, .formula = "y * x * (1 - x)"},
+    {"SqrtGrad", lower_formula, SAME_SHAPES, .inputs = 2, .formula = "0.5 * y / x"},
+    {"TanhGrad", lower_formula, SAME_SHAPES, .inputs = 2, .formula = "y * (1 - x * x)"},
     {0},
 };

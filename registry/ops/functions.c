@@ -131,32 +131,35 @@ static void lower_passage(Builder *b, Op *op)
             set_output_item(op, output, input_item(op, 0));
 }
 
-#define FUNCTIONAL(op_name, lowering, op_outputs, op_flow) \
-    {(op_name), (lowering), .outputs = (op_outputs), .accepts = ACCEPTS_MISSING, .flow = (op_flow)}
-#define PASSAGE(op_name, keeps_reference, op_outputs, op_flow)                                     \
-    {(op_name),        lower_passage, (keeps_reference), (op_outputs), .accepts = ACCEPTS_MISSING, \
-     .flow = (op_flow)}
+#define FUNCTIONAL(op_name, ...) \
+    {(op_name), __VA_ARGS__, .inputs = ANY_INPUTS, .accepts = ACCEPTS_MISSING}
+#define PASSAGE(op_name, keeps_reference, ...) \
+    {(op_name), lower_passage, (keeps_reference), __VA_ARGS__, .accepts = ACCEPTS_MISSING}
 
 const OpDef functions_ops[] = {
-    FUNCTIONAL("PartitionedCall", lower_call, "output*Tout", FLOW_CALL),
-    FUNCTIONAL("StatefulPartitionedCall", lower_call, "output*Tout", FLOW_CALL),
-    FUNCTIONAL("If", lower_if, "output*Tout", FLOW_BRANCH),
-    FUNCTIONAL("StatelessIf", lower_if, "output*Tout", FLOW_BRANCH),
-    FUNCTIONAL("Case", lower_case, "output*Tout", FLOW_BRANCH),
-    FUNCTIONAL("StatelessCase", lower_case, "output*Tout", FLOW_BRANCH),
-    FUNCTIONAL("While", lower_while, "output*T", FLOW_LOOP),
-    FUNCTIONAL("StatelessWhile", lower_while, "output*T", FLOW_LOOP),
+    FUNCTIONAL("PartitionedCall", lower_call, .outputs = "output*Tout", .flow = FLOW_CALL),
+    FUNCTIONAL("StatefulPartitionedCall", lower_call, .outputs = "output*Tout", .flow = FLOW_CALL),
+    FUNCTIONAL("If", lower_if, .outputs = "output*Tout", .flow = FLOW_BRANCH),
+    FUNCTIONAL("StatelessIf", lower_if, .outputs = "output*Tout", .flow = FLOW_BRANCH),
+    FUNCTIONAL("Case", lower_case, .outputs = "output*Tout", .flow = FLOW_BRANCH),
+    FUNCTIONAL("StatelessCase", lower_case, .outputs = "output*Tout", .flow = FLOW_BRANCH),
+    FUNCTIONAL("While", lower_while, .outputs = "output*T", .flow = FLOW_LOOP),
+    FUNCTIONAL("StatelessWhile", lower_while, .outputs = "output*T", .flow = FLOW_LOOP),
     {"ToBool", lower_to_bool},
-    PASSAGE("Switch", false, "output_false output_true", FLOW_SWITCH),
-    PASSAGE("RefSwitch", true, "output_false output_true", FLOW_SWITCH),
-    PASSAGE("Merge", false, "output value_index", FLOW_MERGE),
-    PASSAGE("RefMerge", true, "output value_index", FLOW_MERGE),
-    PASSAGE("Enter", false, NULL, FLOW_ENTER),
-    PASSAGE("RefEnter", true, NULL, FLOW_ENTER),
-    PASSAGE("Exit", false, NULL, FLOW_EXIT),
-    PASSAGE("RefExit", true, NULL, FLOW_EXIT),
-    PASSAGE("NextIteration", false, NULL, FLOW_NEXT_ITERATION),
-    PASSAGE("RefNextIteration", true, NULL, FLOW_NEXT_ITERATION),
-    PASSAGE("LoopCond", false, NULL, FLOW_LOOP_CONDITION),
+    PASSAGE("Switch", false, .inputs = 2, .outputs = "output_false output_true",
+            .flow = FLOW_SWITCH),
+    PASSAGE("RefSwitch", true, .inputs = 2, .outputs = "output_false output_true",
+            .flow = FLOW_SWITCH),
+    PASSAGE("Merge", false, .inputs = ANY_INPUTS, .outputs = "output value_index",
+            .flow = FLOW_MERGE),
+    PASSAGE("RefMerge", true, .inputs = ANY_INPUTS, .outputs = "output value_index",
+            .flow = FLOW_MERGE),
+    PASSAGE("Enter", false, .flow = FLOW_ENTER),
+    PASSAGE("RefEnter", true, .flow = FLOW_ENTER),
+    PASSAGE("Exit", false, .flow = FLOW_EXIT),
+    PASSAGE("RefExit", true, .flow = FLOW_EXIT),
+    PASSAGE("NextIteration", false, .flow = FLOW_NEXT_ITERATION),
+    PASSAGE("RefNextIteration", true, .flow = FLOW_NEXT_ITERATION),
+    PASSAGE("LoopCond", false, .flow = FLOW_LOOP_CONDITION),
     {0},
 };

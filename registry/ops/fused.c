@@ -99,10 +99,10 @@ static void lower_resize_pad_conv(Builder *b, Op *op)
 }
 
 const OpDef fused_ops[] = {
-    {"FusedPadConv2D", lower_pad_conv, .size_inputs = IN(1)},
-    {"FusedResizeAndPadConv2D", lower_resize_pad_conv, .size_inputs = IN(1) | IN(2)},
-    {"_FusedConv2D", lower_fused_product},
-    {"_FusedDepthwiseConv2dNative", lower_fused_product},
-    {"_FusedMatMul", lower_fused_product},
+    {"FusedPadConv2D", lower_pad_conv, .inputs = 3, .size_inputs = IN(1)},
+    {"FusedResizeAndPadConv2D", lower_resize_pad_conv, .inputs = 4, .size_inputs = IN(1) | IN(2)},
+    {"_FusedConv2D", lower_fused_product, .inputs = ANY_INPUTS},
+    {"_FusedDepthwiseConv2dNative", lower_fused_product, .inputs = ANY_INPUTS},
+    {"_FusedMatMul", lower_fused_product, .inputs = ANY_INPUTS},
     {0},
 };

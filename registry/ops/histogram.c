@@ -91,10 +91,10 @@ static void lower_histogram(Builder *b, Op *op)
 }
 
 const OpDef histogram_ops[] = {
-    {"Bincount", lower_bincount, .size_inputs = IN(1)},
-    {"DenseBincount", lower_dense_bincount, .size_inputs = IN(1)},
-    {"HistogramFixedWidth", lower_histogram, .size_inputs = IN(2)},
-    {"RaggedBincount", lower_ragged_bincount, .size_inputs = IN(2)},
-    {"SparseBincount", lower_sparse_bincount, .size_inputs = IN(3)},
+    {"Bincount", lower_bincount, .inputs = 3, .size_inputs = IN(1)},
+    {"DenseBincount", lower_dense_bincount, .inputs = 3, .size_inputs = IN(1)},
+    {"HistogramFixedWidth", lower_histogram, .inputs = 3, .size_inputs = IN(2)},
+    {"RaggedBincount", lower_ragged_bincount, .inputs = 4, .size_inputs = IN(2)},
+    {"SparseBincount", lower_sparse_bincount, .inputs = 5, .size_inputs = IN(3)},
     {0},
 };

@@ -66,10 +66,10 @@ static void lower_sparse_matmul(Builder *b, Op *op)
 }
 
 const OpDef matmul_ops[] = {
-    {"BatchMatMul", lower_matmul, BATCHED, .accepts = ACCEPTS_COMPLEX},
-    {"BatchMatMulV2", lower_matmul, BATCHED, .accepts = ACCEPTS_COMPLEX},
-    {"BatchMatMulV3", lower_matmul, BATCHED, .accepts = ACCEPTS_COMPLEX},
-    {"MatMul", lower_matmul, SINGLE, .accepts = ACCEPTS_COMPLEX},
-    {"SparseMatMul", lower_sparse_matmul, SINGLE},
+    {"BatchMatMul", lower_matmul, BATCHED, .inputs = 2, .accepts = ACCEPTS_COMPLEX},
+    {"BatchMatMulV2", lower_matmul, BATCHED, .inputs = 2, .accepts = ACCEPTS_COMPLEX},
+    {"BatchMatMulV3", lower_matmul, BATCHED, .inputs = 2, .accepts = ACCEPTS_COMPLEX},
+    {"MatMul", lower_matmul, SINGLE, .inputs = 2, .accepts = ACCEPTS_COMPLEX},
+    {"SparseMatMul", lower_sparse_matmul, SINGLE, .inputs = 2},
     {0},
 };

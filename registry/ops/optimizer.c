@@ -102,7 +102,6 @@ static const Rule rules[] = {
 /* A sparse op's indices follow its gradient. */
 static void read_inputs(Builder *b, Op *op, const Rule *rule, bool is_sparse, Value *values)
 {
-    require_count(b, op->input_count - is_sparse, count_names(rule->inputs), "the inputs");
     for (int i = 0; i < count_names(rule->inputs); i++) {
         if (i < rule->variable_count)
             values[i] = read_variable(op, i);
@@ -175,32 +174,33 @@ static void lower_sparse(Builder *b, Op *op)
     write_variables(op, rule, values);
 }
 
-#define DENSE(name, rule) \
-    {"Apply" name, lower_dense, rule}, {"ResourceApply" name, lower_dense, rule, .outputs = ""}
-#define SPARSE(name, rule)                    \
-    {"SparseApply" name, lower_sparse, rule}, \
-        {"ResourceSparseApply" name, lower_sparse, rule, .outputs = ""}
-#define BOTH(name, rule) DENSE(name, rule), SPARSE(name, rule)
+#define DENSE(name, rule, count)                          \
+    {"Apply" name, lower_dense, rule, .inputs = (count)}, \
+        {"ResourceApply" name, lower_dense, rule, .inputs = (count), .outputs = ""}
+#define SPARSE(name, rule, count)                                \
+    {"SparseApply" name, lower_sparse, rule, .inputs = (count)}, \
+        {"ResourceSparseApply" name, lower_sparse, rule, .inputs = (count), .outputs = ""}
+#define BOTH(name, rule, count) DENSE(name, rule, count), SPARSE(name, rule, (count) + 1)
 
 const OpDef optimizer_ops[] = {
-    DENSE("AdaMax", ADAMAX),
-    BOTH("Adadelta", ADADELTA),
-    BOTH("Adagrad", ADAGRAD),
-    BOTH("AdagradDA", ADAGRAD_DA),
-    BOTH("AdagradV2", ADAGRAD_V2),
-    DENSE("Adam", ADAM),
-    DENSE("AddSign", ADD_SIGN),
-    BOTH("CenteredRMSProp", CENTERED_RMS_PROP),
-    BOTH("Ftrl", FTRL),
-    BOTH("FtrlV2", FTRL_V2),
-    DENSE("GradientDescent", GRADIENT_DESCENT),
-    BOTH("Momentum", MOMENTUM),
-    DENSE("PowerSign", POWER_SIGN),
-    BOTH("ProximalAdagrad", PROXIMAL_ADAGRAD),
-    BOTH("ProximalGradientDescent", PROXIMAL_DESCENT),
-    BOTH("RMSProp", RMS_PROP),
-    {"ResourceApplyAdamWithAmsgrad", lower_dense, AMSGRAD, .outputs = ""},
-    {"ResourceApplyKerasMomentum", lower_dense, KERAS_MOMENTUM, .outputs = ""},
-    {"ResourceSparseApplyKerasMomentum", lower_sparse, KERAS_MOMENTUM, .outputs = ""},
+    DENSE("AdaMax", ADAMAX, 9),
+    BOTH("Adadelta", ADADELTA, 7),
+    BOTH("Adagrad", ADAGRAD, 4),
+    BOTH("AdagradDA", ADAGRAD_DA, 8),
+    BOTH("AdagradV2", ADAGRAD_V2, 5),
+    DENSE("Adam", ADAM, 10),
+    DENSE("AddSign", ADD_SIGN, 7),
+    BOTH("CenteredRMSProp", CENTERED_RMS_PROP, 9),
+    BOTH("Ftrl", FTRL, 8),
+    BOTH("FtrlV2", FTRL_V2, 9),
+    DENSE("GradientDescent", GRADIENT_DESCENT, 3),
+    BOTH("Momentum", MOMENTUM, 5),
+    DENSE("PowerSign", POWER_SIGN, 7),
+    BOTH("ProximalAdagrad", PROXIMAL_ADAGRAD, 6),
+    BOTH("ProximalGradientDescent", PROXIMAL_DESCENT, 5),
+    BOTH("RMSProp", RMS_PROP, 8),
+    {"ResourceApplyAdamWithAmsgrad", lower_dense, AMSGRAD, .inputs = 11, .outputs = ""},
+    {"ResourceApplyKerasMomentum", lower_dense, KERAS_MOMENTUM, .inputs = 5, .outputs = ""},
+    {"ResourceSparseApplyKerasMomentum", lower_sparse, KERAS_MOMENTUM, .inputs = 6, .outputs = ""},
     {0},
 };

@@ -245,10 +245,10 @@ static void lower_least_squares(Builder *b, Op *op)
 }
 
 const OpDef orthogonal_ops[] = {
-    {"BatchMatrixSolveLs", lower_least_squares},
+    {"BatchMatrixSolveLs", lower_least_squares, .inputs = 3},
     {"BatchSelfAdjointEigV2", lower_eigen, .outputs = "e v"},
     {"BatchSvd", lower_svd, .outputs = "s u v"},
-    {"MatrixSolveLs", lower_least_squares, .accepts = ACCEPTS_COMPLEX},
+    {"MatrixSolveLs", lower_least_squares, .inputs = 3, .accepts = ACCEPTS_COMPLEX},
     {"Qr", lower_qr, .outputs = "q r", .accepts = ACCEPTS_COMPLEX},
     {"SelfAdjointEigV2", lower_eigen, .outputs = "e v", .accepts = ACCEPTS_COMPLEX},
     {"Svd", lower_svd, .outputs = "s u v", .accepts = ACCEPTS_COMPLEX},

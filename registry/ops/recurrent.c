@@ -282,14 +282,17 @@ static void lower_gru_cell_gradient(Builder *b, Op *op)
     "x_grad cs_prev_grad h_prev_grad w_grad wci_grad wcf_grad wco_grad b_grad"
 
 const OpDef recurrent_ops[] = {
-    {"BlockLSTM", lower_lstm_sequence, VERSION_1, .outputs = "i cs f o ci co h"},
-    {"BlockLSTMGrad", lower_lstm_sequence_gradient, VERSION_1, .outputs = SEQUENCE_GRADIENTS},
-    {"BlockLSTMGradV2", lower_lstm_sequence_gradient, VERSION_2, .outputs = SEQUENCE_GRADIENTS},
-    {"BlockLSTMV2", lower_lstm_sequence, VERSION_2, .outputs = "i cs f o ci co h"},
-    {"GRUBlockCell", lower_gru_cell, .outputs = "r u c h"},
-    {"GRUBlockCellGrad", lower_gru_cell_gradient, .outputs = "d_x d_h_prev d_c_bar d_r_bar_u_bar"},
-    {"LSTMBlockCell", lower_lstm_cell, VERSION_1, .outputs = "i cs f o ci co h"},
-    {"LSTMBlockCellGrad", lower_lstm_cell_gradient, VERSION_1,
+    {"BlockLSTM", lower_lstm_sequence, VERSION_1, .inputs = 9, .outputs = "i cs f o ci co h"},
+    {"BlockLSTMGrad", lower_lstm_sequence_gradient, VERSION_1, .inputs = 18,
+     .outputs = SEQUENCE_GRADIENTS},
+    {"BlockLSTMGradV2", lower_lstm_sequence_gradient, VERSION_2, .inputs = 18,
+     .outputs = SEQUENCE_GRADIENTS},
+    {"BlockLSTMV2", lower_lstm_sequence, VERSION_2, .inputs = 9, .outputs = "i cs f o ci co h"},
+    {"GRUBlockCell", lower_gru_cell, .inputs = 6, .outputs = "r u c h"},
+    {"GRUBlockCellGrad", lower_gru_cell_gradient, .inputs = 10,
+     .outputs = "d_x d_h_prev d_c_bar d_r_bar_u_bar"},
+    {"LSTMBlockCell", lower_lstm_cell, VERSION_1, .inputs = 8, .outputs = "i cs f o ci co h"},
+    {"LSTMBlockCellGrad", lower_lstm_cell_gradient, VERSION_1, .inputs = 16,
      .outputs = "cs_prev_grad dicfo wci_grad wcf_grad wco_grad"},
     {0},
 };

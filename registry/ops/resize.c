@@ -234,13 +234,14 @@ static void lower_scale_and_translate(Builder *b, Op *op)
 }
 
 const OpDef resize_ops[] = {
-    {"ResizeArea", lower_resize, AREA, .size_inputs = IN(1)},
-    {"ResizeBicubic", lower_resize, BICUBIC, .size_inputs = IN(1)},
-    {"ResizeBicubicGrad", lower_resize_gradient, BICUBIC},
-    {"ResizeBilinear", lower_resize, BILINEAR, .size_inputs = IN(1)},
-    {"ResizeBilinearGrad", lower_resize_gradient, BILINEAR},
-    {"ResizeNearestNeighbor", lower_resize, NEAREST, .size_inputs = IN(1)},
-    {"ResizeNearestNeighborGrad", lower_resize_gradient, NEAREST, .size_inputs = IN(1)},
-    {"ScaleAndTranslate", lower_scale_and_translate, .size_inputs = IN(1)},
+    {"ResizeArea", lower_resize, AREA, .inputs = 2, .size_inputs = IN(1)},
+    {"ResizeBicubic", lower_resize, BICUBIC, .inputs = 2, .size_inputs = IN(1)},
+    {"ResizeBicubicGrad", lower_resize_gradient, BICUBIC, .inputs = 2},
+    {"ResizeBilinear", lower_resize, BILINEAR, .inputs = 2, .size_inputs = IN(1)},
+    {"ResizeBilinearGrad", lower_resize_gradient, BILINEAR, .inputs = 2},
+    {"ResizeNearestNeighbor", lower_resize, NEAREST, .inputs = 2, .size_inputs = IN(1)},
+    {"ResizeNearestNeighborGrad", lower_resize_gradient, NEAREST, .inputs = 2,
+     .size_inputs = IN(1)},
+    {"ScaleAndTranslate", lower_scale_and_translate, .inputs = 4, .size_inputs = IN(1)},
     {0},
 };

@@ -198,13 +198,15 @@ static void lower_strided_slice_assign(Builder *b, Op *op)
 #define SUBSCRIPT(more_sizes) .const_inputs = IN(3), .size_inputs = IN(1) | IN(2) | (more_sizes)
 
 const OpDef slice_ops[] = {
-    {"ResourceStridedSliceAssign", lower_strided_slice_assign, SUBSCRIPT(0),
+    {"ResourceStridedSliceAssign", lower_strided_slice_assign, .inputs = 5, SUBSCRIPT(0),
      .accepts = ACCEPTS_PARTS},
-    {"Slice", lower_slice, .size_inputs = IN(1) | IN(2), .accepts = ACCEPTS_PARTS},
-    {"StridedSlice", lower_strided_slice, SUBSCRIPT(0), .accepts = ACCEPTS_PARTS},
-    {"StridedSliceAssign", lower_strided_slice_assign, SUBSCRIPT(0), .accepts = ACCEPTS_PARTS},
-    {"StridedSliceGrad", lower_strided_slice_grad, SUBSCRIPT(IN(0)), .accepts = ACCEPTS_PARTS},
-    {"TensorStridedSliceUpdate", lower_strided_slice_update, SUBSCRIPT(0),
+    {"Slice", lower_slice, .inputs = 3, .size_inputs = IN(1) | IN(2), .accepts = ACCEPTS_PARTS},
+    {"StridedSlice", lower_strided_slice, .inputs = 4, SUBSCRIPT(0), .accepts = ACCEPTS_PARTS},
+    {"StridedSliceAssign", lower_strided_slice_assign, .inputs = 5, SUBSCRIPT(0),
+     .accepts = ACCEPTS_PARTS},
+    {"StridedSliceGrad", lower_strided_slice_grad, .inputs = 5, SUBSCRIPT(IN(0)),
+     .accepts = ACCEPTS_PARTS},
+    {"TensorStridedSliceUpdate", lower_strided_slice_update, .inputs = 5, SUBSCRIPT(0),
      .accepts = ACCEPTS_PARTS},
     {0},
 };

@@ -121,13 +121,13 @@ static void lower_bucketize(Builder *b, Op *op)
 const OpDef sorting_ops[] = {
     {"ApproxTopK", lower_approximate_top_k, .outputs = "values indices"},
     {"Bucketize", lower_bucketize},
-    {"InTopK", lower_in_top_k},
-    {"InTopKV2", lower_in_top_k},
+    {"InTopK", lower_in_top_k, .inputs = 2},
+    {"InTopKV2", lower_in_top_k, .inputs = 3},
 
-    {"LowerBound", lower_bound, BEFORE_EQUALS},
-    {"NthElement", lower_nth_element},
+    {"LowerBound", lower_bound, BEFORE_EQUALS, .inputs = 2},
+    {"NthElement", lower_nth_element, .inputs = 2},
     {"TopK", lower_top_k, .outputs = "values indices"},
-    {"TopKV2", lower_top_k, .outputs = "values indices", .size_inputs = IN(1)},
-    {"UpperBound", lower_bound, AFTER_EQUALS},
+    {"TopKV2", lower_top_k, .inputs = 2, .outputs = "values indices", .size_inputs = IN(1)},
+    {"UpperBound", lower_bound, AFTER_EQUALS, .inputs = 2},
     {0},
 };

@@ -120,9 +120,9 @@ static void lower_ragged_range(Builder *b, Op *op)
 }
 
 const OpDef sparse_ops[] = {
-    {"RaggedRange", lower_ragged_range, .outputs = "rt_nested_splits rt_dense_values"},
-    {"SparseTensorDenseAdd", lower_dense_add, .accepts = ACCEPTS_PARTS},
-    {"SparseTensorDenseMatMul", lower_dense_product, .accepts = ACCEPTS_COMPLEX},
-    {"SparseToDense", lower_to_dense, .size_inputs = IN(1), .accepts = ACCEPTS_PARTS},
+    {"RaggedRange", lower_ragged_range, .inputs = 3, .outputs = "rt_nested_splits rt_dense_values"},
+    {"SparseTensorDenseAdd", lower_dense_add, .inputs = 4, .accepts = ACCEPTS_PARTS},
+    {"SparseTensorDenseMatMul", lower_dense_product, .inputs = 4, .accepts = ACCEPTS_COMPLEX},
+    {"SparseToDense", lower_to_dense, .inputs = 4, .size_inputs = IN(1), .accepts = ACCEPTS_PARTS},
     {0},
 };

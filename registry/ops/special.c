@@ -201,16 +201,16 @@ static void lower_normal_quantile(Builder *b, Op *op)
 }
 
 const OpDef special_ops[] = {
-    {"Betainc", lower_incomplete_beta},
+    {"Betainc", lower_incomplete_beta, .inputs = 3},
     {"Digamma", lower_unary, DIGAMMA},
     {"Erfinv", lower_inverse_erf},
-    {"Igamma", lower_binary, LOWER_TAIL},
-    {"IgammaGradA", lower_binary, TAIL_SLOPE},
-    {"Igammac", lower_binary, UPPER_TAIL},
+    {"Igamma", lower_binary, LOWER_TAIL, .inputs = 2},
+    {"IgammaGradA", lower_binary, TAIL_SLOPE, .inputs = 2},
+    {"Igammac", lower_binary, UPPER_TAIL, .inputs = 2},
     {"Lgamma", lower_unary, LOG_GAMMA},
     {"Ndtri", lower_normal_quantile},
-    {"Polygamma", lower_binary, POLYGAMMA},
-    {"RandomGammaGrad", lower_binary, SAMPLE_SLOPE},
-    {"Zeta", lower_binary, ZETA},
+    {"Polygamma", lower_binary, POLYGAMMA, .inputs = 2},
+    {"RandomGammaGrad", lower_binary, SAMPLE_SLOPE, .inputs = 2},
+    {"Zeta", lower_binary, ZETA, .inputs = 2},
     {0},
 };

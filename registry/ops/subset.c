@@ -145,15 +145,16 @@ static void lower_stitch(Builder *b, Op *op)
 }
 
 const OpDef subset_ops[] = {
-    {"DynamicPartition", lower_partition, .outputs = "outputs*num_partitions",
+    {"DynamicPartition", lower_partition, .inputs = 2, .outputs = "outputs*num_partitions",
      .accepts = ACCEPTS_COMPLEX},
-    {"DynamicStitch", lower_stitch, .accepts = ACCEPTS_PARTS},
-    {"ListDiff", lower_list_difference, .outputs = "out idx"},
-    {"ParallelDynamicStitch", lower_stitch, .accepts = ACCEPTS_PARTS},
+    {"DynamicStitch", lower_stitch, .inputs = ANY_INPUTS, .accepts = ACCEPTS_PARTS},
+    {"ListDiff", lower_list_difference, .inputs = 2, .outputs = "out idx"},
+    {"ParallelDynamicStitch", lower_stitch, .inputs = ANY_INPUTS, .accepts = ACCEPTS_PARTS},
     {"Unique", lower_unique, .outputs = "y idx"},
-    {"UniqueV2", lower_unique, .outputs = "y idx", .const_inputs = IN(1)},
+    {"UniqueV2", lower_unique, .inputs = 2, .outputs = "y idx", .const_inputs = IN(1)},
     {"UniqueWithCounts", lower_unique, true, .outputs = "y idx count"},
-    {"UniqueWithCountsV2", lower_unique, true, .outputs = "y idx count", .const_inputs = IN(1)},
+    {"UniqueWithCountsV2", lower_unique, true, .inputs = 2, .outputs = "y idx count",
+     .const_inputs = IN(1)},
     {"Where", lower_where, .accepts = ACCEPTS_COMPLEX},
     {0},
 };

@@ -181,14 +181,15 @@ static void lower_combined(Builder *b, Op *op)
 }
 
 const OpDef suppression_ops[] = {
-    {"CombinedNonMaxSuppression", lower_combined, .size_inputs = IN(2) | IN(3),
+    {"CombinedNonMaxSuppression", lower_combined, .inputs = 6, .size_inputs = IN(2) | IN(3),
      .outputs = "nmsed_boxes nmsed_scores nmsed_classes valid_detections"},
-    {"NonMaxSuppression", lower_suppression, 1},
-    {"NonMaxSuppressionV2", lower_suppression, 2},
-    {"NonMaxSuppressionV3", lower_suppression, 3},
-    {"NonMaxSuppressionV4", lower_suppression, 4, .outputs = "selected_indices valid_outputs"},
-    {"NonMaxSuppressionV5", lower_suppression, 5,
+    {"NonMaxSuppression", lower_suppression, 1, .inputs = 3},
+    {"NonMaxSuppressionV2", lower_suppression, 2, .inputs = 4},
+    {"NonMaxSuppressionV3", lower_suppression, 3, .inputs = 5},
+    {"NonMaxSuppressionV4", lower_suppression, 4, .inputs = 5,
+     .outputs = "selected_indices valid_outputs"},
+    {"NonMaxSuppressionV5", lower_suppression, 5, .inputs = 6,
      .outputs = "selected_indices selected_scores valid_outputs"},
-    {"NonMaxSuppressionWithOverlaps", lower_suppression, 0},
+    {"NonMaxSuppressionWithOverlaps", lower_suppression, 0, .inputs = 5},
     {0},
 };

@@ -123,7 +123,7 @@ static void lower_solve(Builder *b, Op *op)
 }
 
 const OpDef tridiagonal_ops[] = {
-    {"TridiagonalMatMul", lower_product, .accepts = ACCEPTS_COMPLEX},
-    {"TridiagonalSolve", lower_solve, .accepts = ACCEPTS_COMPLEX},
+    {"TridiagonalMatMul", lower_product, .inputs = 4, .accepts = ACCEPTS_COMPLEX},
+    {"TridiagonalSolve", lower_solve, .inputs = 2, .accepts = ACCEPTS_COMPLEX},
     {0},
 };

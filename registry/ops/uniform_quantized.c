@@ -251,12 +251,12 @@ static void lower_convolution(Builder *b, Op *op)
 }
 
 const OpDef uniform_quantized_ops[] = {
-    {"UniformDequantize", lower_dequantize},
-    {"UniformQuantize", lower_quantize},
-    {"UniformQuantizedAdd", lower_add},
-    {"UniformQuantizedClipByValue", lower_clip},
-    {"UniformQuantizedConvolution", lower_convolution},
-    {"UniformQuantizedDot", lower_dot},
-    {"UniformRequantize", lower_requantize},
+    {"UniformDequantize", lower_dequantize, .inputs = 3},
+    {"UniformQuantize", lower_quantize, .inputs = 3},
+    {"UniformQuantizedAdd", lower_add, .inputs = 8},
+    {"UniformQuantizedClipByValue", lower_clip, .inputs = 5},
+    {"UniformQuantizedConvolution", lower_convolution, .inputs = 8},
+    {"UniformQuantizedDot", lower_dot, .inputs = 8},
+    {"UniformRequantize", lower_requantize, .inputs = 5},
     {0},
 };

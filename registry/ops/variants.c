@@ -162,14 +162,14 @@ static void lower_shape(Builder *b, Op *op)
 }
 
 const OpDef variants_ops[] = {
-    {"OptionalFromValue", lower_optional, true, .accepts = ACCEPTS_MISSING},
-    {"OptionalNone", lower_optional, false},
+    {"OptionalFromValue", lower_optional, true, .inputs = ANY_INPUTS, .accepts = ACCEPTS_MISSING},
+    {"OptionalNone", lower_optional, false, .inputs = NO_INPUTS},
     {"OptionalHasValue", lower_has_value, .accepts = ACCEPTS_ANY},
     {"OptionalGetValue", lower_get_value, .outputs = "components*output_types",
      .accepts = ACCEPTS_ANY},
     {"ZerosLike", lower_zeros_like, .accepts = ACCEPTS_ANY},
-    {"AddN", lower_add_n, .accepts = ACCEPTS_ANY},
-    {"Pack", lower_pack, .accepts = ACCEPTS_ANY},
+    {"AddN", lower_add_n, .inputs = ANY_INPUTS, .accepts = ACCEPTS_ANY},
+    {"Pack", lower_pack, .inputs = ANY_INPUTS, .accepts = ACCEPTS_ANY},
     {"Unpack", lower_unpack, .outputs = "output*num", .accepts = ACCEPTS_ANY},
     {"Shape", lower_shape, .is_metadata = true, .accepts = ACCEPTS_ANY},
     {0},

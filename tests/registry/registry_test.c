@@ -23,6 +23,9 @@ static void rows_of_one_op_must_agree(void **state)
     plain.const_inputs = IN(1);
     assert_string_equal(error_for(*state, plain, other),
                         "two rows of op 'Foo' disagree on its compile-time-constant inputs");
+    plain.inputs = 2;
+    assert_string_equal(error_for(*state, plain, other),
+                        "two rows of op 'Foo' disagree on its number of inputs");
 }
 
 static void only_shape_readers_are_metadata(void **state)
