@@ -14,6 +14,7 @@ typedef struct Mutator {
     Arena *arena;
     const Registry *registry;
     const GraphDef *graph;
+    int function; /* of the library, while one is written; before that, -1 */
     WireWriter writer;
     unsigned seed;
     int field_count;
@@ -69,18 +70,50 @@ static uint64_t other_number(Mutator *m, const SchemaField *field, uint64_t old)
                                                 : other_integer(m, old);
 }
 
+/* Nearly always one that takes as many inputs, since any other is refused at once. */
+static const char *other_op(Mutator *m, Bytes old)
+{
+    enum { TRIES = 32 };
+    const OpDef *like = registry_find(m->registry,
+                                      arena_printf(m->arena, "%.*s", (int)old.size, old.data)),
+                *other = NULL;
+    for (int i = 0; i < TRIES; i++) {
+        other = m->registry->ops.items[below(m, (size_t)m->registry->ops.count)]->rows.items[0];
+        if (!like || op_input_count(other) == op_input_count(like))
+            break;
+    }
+    return other->name;
+}
+
+/* What some node of the function being written reads; NULL where the choice falls on nothing. */
+static const char *other_function_input(Mutator *m)
+{
+    const FunctionDef *function = m->graph->library->function[m->function];
+    if (!function->n_node_def)
+        return NULL;
+    const NodeDef *node = function->node_def[below(m, function->n_node_def)];
+    return node->n_input ? node->input[below(m, node->n_input)] : NULL;
+}
+
+static const char *other_graph_input(Mutator *m)
+{
+    if (!m->graph->n_node)
+        return NULL;
+    const char *node = m->graph->node[below(m, m->graph->n_node)]->name;
+    if (below(m, 4))
+        return node;
+    return below(m, 2) ? arena_printf(m->arena, "^%s", node)
+                       : arena_printf(m->arena, "%s:%zu", node, below(m, 4));
+}
+
 static Bytes other_bytes(Mutator *m, const SchemaField *field, Bytes old)
 {
-    if (!strcmp(field->name, "op")) {
-        size_t at = below(m, (size_t)m->registry->ops.count);
-        return bytes_of(m->registry->ops.items[at]->rows.items[0]->name);
-    }
-    if (!strcmp(field->name, "input") && m->graph->n_node && below(m, 8)) {
-        const char *node = m->graph->node[below(m, m->graph->n_node)]->name;
-        if (below(m, 4))
-            return bytes_of(node);
-        return bytes_of(below(m, 2) ? arena_printf(m->arena, "^%s", node)
-                                    : arena_printf(m->arena, "%s:%zu", node, below(m, 4)));
+    if (!strcmp(field->name, "op"))
+        return bytes_of(other_op(m, old));
+    if (!strcmp(field->name, "input") && below(m, 8)) {
+        const char *input = m->function < 0 ? other_graph_input(m) : other_function_input(m);
+        if (input)
+            return bytes_of(input);
     }
     size_t room = old.size + 8;
     uint8_t *data = arena_alloc(m->arena, room, 1);
@@ -119,6 +152,7 @@ static void put_value(Mutator *m, const SchemaField *field, WireField found, boo
 static void put_field(Mutator *m, const SchemaField *field, WireField found)
 {
     m->field_count++;
+    m->function += field->descriptor == &function_def__descriptor;
     bool is_name = !strcmp(field->name, "name") || !strcmp(field->name, "key");
     size_t fate = m->odds && !below(m, (size_t)m->odds * (is_name ? 8 : 1)) ? 1 + below(m, 10) : 0;
     if (fate == 2 && field->label == PROTOBUF_C_LABEL_REPEATED)
@@ -161,6 +195,7 @@ static Bytes mutated(Mutator *m)
     graph_def__pack(m->graph, packed);
     for (int pass = 0; pass < 2; pass++) {
         m->odds = pass ? 1 + m->field_count / (1 + (int)below(m, 4)) : 0;
+        m->function = -1;
         m->writer = wire_writer(m->arena, size);
         put_fields(m, (Bytes){(char *)packed, size}, &graph_def__descriptor);
     }
