@@ -71,14 +71,23 @@ static void print_costs(Arena *arena, NodeCosts costs, Totals totals, const Targ
     print_line(arena, "  workspace     %s", format_bytes(arena, totals.workspace_bytes));
 }
 
+Program *lower_for_estimates(const Inspection *in, LoweredNodes *nodes, Assumed *sizes)
+{
+    Program *program = source_lower(in->selection, nodes, in->diag);
+    const int64_t *dims = program ? dims_from_flags(in->arguments, program, in->diag) : NULL;
+    if (!dims)
+        return NULL;
+    *sizes = assume_entry_sizes(in->arena, program, dims);
+    return program;
+}
+
 bool view_cost(Inspection *in)
 {
     LoweredNodes nodes = {0};
-    Program *program = source_lower(in->selection, &nodes, in->diag);
-    const int64_t *dims = program ? dims_from_flags(in->arguments, program, in->diag) : NULL;
-    if (!dims)
+    Assumed sizes;
+    Program *program = lower_for_estimates(in, &nodes, &sizes);
+    if (!program)
         return false;
-    Assumed sizes = assume_entry_sizes(in->arena, program, dims);
     const Target *target = &in->compilation.targets.items[0];
     NodeCosts costs = node_costs(in->arena, program, nodes, target, sizes);
     if (!compile_program(&in->compilation, program))

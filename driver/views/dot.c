@@ -239,11 +239,10 @@ static void write_picture(Picture *p, Works works)
 bool view_dot(Inspection *in)
 {
     LoweredNodes nodes = {0};
-    Program *program = source_lower(in->selection, &nodes, in->diag);
-    const int64_t *dims = program ? dims_from_flags(in->arguments, program, in->diag) : NULL;
-    if (!dims)
+    Assumed sizes;
+    Program *program = lower_for_estimates(in, &nodes, &sizes);
+    if (!program)
         return false;
-    Assumed sizes = assume_entry_sizes(in->arena, program, dims);
     Picture p = {.arena = in->arena, .text.arena = in->arena};
     note_demands(&p, in);
     EACH (node, nodes)

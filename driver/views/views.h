@@ -20,3 +20,6 @@ bool view_consts(Inspection *in);
 bool view_shapes(Inspection *in);
 bool view_cost(Inspection *in);
 bool view_dot(Inspection *in);
+
+/* The program before any pass, and the sizes that --dim gives. NULL on failure. */
+Program *lower_for_estimates(const Inspection *in, LoweredNodes *nodes, Assumed *sizes);
