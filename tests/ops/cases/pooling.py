@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from oracle import Build, Cases, R, channels_first
+from oracle import Build, Cases, R, channels_first, f32
 
 from cases.convolution import with_gradients
 
@@ -36,6 +36,14 @@ def add_pools(c: Cases) -> None:
         reference=lambda x: tf.nn.max_pool2d(
             tf.pad(x, explicit, constant_values=-9), 2, 2, "VALID"
         ),
+    )
+    # TensorFlow's pools disagree about NaN, so this holds ours to its reductions.
+    holes = f32(np.nan, 1, 2, np.nan, np.nan, np.nan, -np.inf, -np.inf, 3, np.inf, 4, 5)
+    c.add(
+        "max_of_nan",
+        lambda x: tf.nn.max_pool2d(x, [1, 2], [1, 2], "VALID"),
+        np.stack([np.roll(holes, 2 * channel) for channel in range(9)], 1)[None, None],
+        reference=lambda x: tf.reduce_max(tf.reshape(x, [1, 1, 6, 2, 9]), 3),
     )
     c.add("max_integers", lambda x: tf.nn.max_pool2d(x, 2, 2, "SAME"), c.ints(1, 3, 3, 1))
     c.add("avg_half", lambda x: tf.nn.avg_pool2d(x, 2, 2, "SAME"), x[:1].astype(np.float16))
