@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "passes/addressable.h"
 
 #include <string.h>
 
@@ -187,6 +188,9 @@ static bool plan_program(Progress *p, Program *program, const Target *target)
         if (!end_ir_stage(p, program))
             return false;
     }
+    require_addressable_loops(program, &context);
+    if (diag_failed(c->diag))
+        return false;
 
     begin_stage(p, "plan");
     const PlanOptions options = {.without_fusion = is_disabled(c, "fuse"),

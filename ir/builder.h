@@ -120,6 +120,8 @@ Value ir_tile_transform(Builder *b, Value x, Transform transform, Shape shape);
 void ir_check(Builder *b, Value condition, const char *what); /* all of its elements */
 void ir_require(Builder *b, Dim condition, const char *what);
 void ir_require_at_most(Builder *b, Dim x, Dim y, const char *what);
+/* For an extent whose positions, or whose own value, are kept as int32. */
+void ir_require_int32(Builder *b, Dim extent);
 Dim ir_require_equal(Builder *b, Dim x, Dim y, const char *what); /* returns the simpler one */
 
 /* What is known before the run. Each gives NULL, and no error, where the value is not. */

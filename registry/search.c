@@ -35,6 +35,7 @@ Value search_sorted(Builder *b, Value sorted, Value values, Side side)
     enum { FIRST, CANDIDATES };
     int last = rank_of(sorted) - 1;
     Value state[2], one = ir_int(b, TYPE_I32, 1);
+    ir_require_int32(b, dim_of(sorted, last));
     state[FIRST] = ir_full(b, TYPE_I32, values->shape, 0);
     state[CANDIDATES] = ir_dim(b, TYPE_I32, dim_add(dim_of(sorted, last), DIM(1)));
     Loop loop = ir_while_begin(b, ir_gt(b, state[CANDIDATES], one), state, 2);

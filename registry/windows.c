@@ -192,6 +192,7 @@ Value first_tap(Builder *b, const Patches *patches, Value is_candidate, Value ra
 Value add_to_pixels(Builder *b, Shape image, Value positions, Value updates)
 {
     Dim pixels = shape_count(shape_range(image, 1, image.rank - 1));
+    ir_require_int32(b, pixels);
     Shape flat = SHAPE(image.dims[0], pixels, dim_of(updates, -1));
     Pick picks[] = {{0, NONE}, {NONE, 0}, {rank_of(updates) - 1, NONE}};
     Value zeros = ir_full(b, updates->type, flat, 0);

@@ -105,6 +105,14 @@ void ir_require_at_most(Builder *b, Dim x, Dim y, const char *what)
     ir_require(b, dim_if_at_most(x, y), what);
 }
 
+void ir_require_int32(Builder *b, Dim extent)
+{
+    if (dim_high(extent) > INT32_MAX)
+        require(b, dim_if_at_most(extent, DIM(INT32_MAX)),
+                "counts %s elements in int32, which holds fewer than 2^31; split the tensor",
+                dim_string(b->arena, extent));
+}
+
 static int complexity(Dim size)
 {
     if (dim_is_static(size))

@@ -230,12 +230,18 @@ Value ir_iota(Builder *b, Type type, Shape shape, int axis)
     Type counter = dim_high(shape.dims[axis]) <= INT32_MAX ? TYPE_I32 : TYPE_I64;
     if (type_is(type, CLASS_INTEGER))
         counter = type;
+    if (counter == TYPE_I32)
+        ir_require_int32(b, shape.dims[axis]);
     return ir_convert(b, build(b, (Inst){OP_IOTA, counter, .axis = axis, .shape = shape}), type);
 }
 
-/* Sizes are taken to fit int32 and int64. They wrap or round into other types like any number. */
+/* Sizes that can fit int32 or int64 are taken to. They wrap or round into other types like any
+ * number. */
 static Value dims_as(Builder *b, Type type, Shape shape, const Dim *values)
 {
+    for (int64_t at = 0, count = static_count(shape); type == TYPE_I32 && at < count; at++)
+        if (dim_low(values[at]) > INT32_MAX)
+            ir_require_int32(b, values[at]);
     if (ir_failed(b))
         return b->poison;
     if (type == TYPE_I32)

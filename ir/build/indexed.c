@@ -158,7 +158,7 @@ Value ir_argsort(Builder *b, Value x)
 {
     if (!accept_class(b, "argsort", x, CLASS_NUMBER) || !accept_axis(b, rank_of(x), 0))
         return b->poison;
-    ir_require_at_most(b, dim_of(x, -1), DIM(INT32_MAX), "cannot sort 2^31 elements or more");
+    ir_require_int32(b, dim_of(x, -1));
     Value keys = ir_widen(b, x);
     return build(b, (Inst){OP_ARGSORT, TYPE_I32, OPERANDS(keys), .shape = x->shape});
 }

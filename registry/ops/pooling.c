@@ -109,6 +109,7 @@ static Value for_each_tap(Builder *b, Value pooled, const Windows *windows)
 /* The pixel of each window's first maximum. */
 static Value find_maxima(Builder *b, Value x, const Windows *windows)
 {
+    ir_require_int32(b, shape_count(shape_range(x->shape, 1, windows->count + 1)));
     Patches patches = extract_patches(b, x, windows);
     Value maxima = for_each_tap(b, ir_window(b, OP_MAX, x, windows->axes), windows);
     Value is_maximum = FORMULA(b, "!(patches.values < maxima)", patches.values, maxima);

@@ -158,6 +158,31 @@ static void wrong_types_and_sizes(void **state)
     assert_graphs_refused(*state, cases, COUNT_OF(cases));
 }
 
+static void sizes_that_outgrow_32_bits(void **state)
+{
+#define LONG FEED("x", "DT_FLOAT", SIZE(1) SIZE(3000000000))
+#define SCALAR_INT(name, value) CONST(name, "DT_INT32", "int_val: " #value)
+#define TOO_MANY \
+    "counts 3000000000 elements in int32, which holds fewer than 2^31; split the tensor"
+    static const Case cases[] = {
+        {LONG SCALAR_INT("k", 5) NODE("y", "TopKV2", "input: ['x', 'k']"),
+         "g: node 'y' (TopKV2): " TOO_MANY},
+        {LONG SCALAR_INT("k", 1) NODE("y", "TopKV2", "input: ['x', 'k']"),
+         "g: node 'y' (TopKV2): " TOO_MANY},
+        {LONG NODE("y", "Where", "input: 'x'"), "g: node 'y' (Where): " TOO_MANY},
+        {LONG NODE("y", "LowerBound", "input: ['x', 'x']"), "g: node 'y' (LowerBound): " TOO_MANY},
+        {LONG NODE("y", "Shape", "input: 'x'"), "g: node 'y' (Shape): " TOO_MANY},
+    };
+    assert_graphs_refused(*state, cases, COUNT_OF(cases));
+
+    const char *unstored = X INTS("n", 3, "[100000, 100000, 2]") INTS("axes", 2, "[0, 1]")
+        NODE("wide", "BroadcastTo", "input: ['x', 'n']")
+            NODE("y", "Sum", "input: ['wide', 'axes']");
+    assert_true(is_refused(
+        *state, unstored, "ingot compile g --target armv7-linux-gnueabihf --fetch y -o m.o",
+        "g: node 'y' (Sum): reads 2^31 elements or more, which needs a 64-bit target"));
+}
+
 static void malformed_functions_and_loops(void **state)
 {
 #define CALLS_F X "node { name: 'y' input: 'x' " CALL("f") " }\n"
@@ -284,6 +309,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(malformed_graphs),
         TEST(wrong_types_and_sizes),
+        TEST(sizes_that_outgrow_32_bits),
         TEST(malformed_functions_and_loops),
         TEST(calls_that_explode),
         TEST(a_huge_splat_takes_no_memory),
