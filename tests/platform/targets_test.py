@@ -5,6 +5,28 @@ import unittest
 
 from workbench import DEMO_ANSWERS, Workbench
 
+SUM_OF_PAIRS = """
+node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+node { name: "zero" op: "Const" attr { key: "dtype" value { type: DT_INT32 } }
+       attr { key: "value" value { tensor { dtype: DT_INT32 } } } }
+node { name: "one" op: "OnesLike" input: "zero" }
+node { name: "axes" op: "Pack" input: ["zero", "one"] }
+node { name: "column" op: "ExpandDims" input: ["x", "one"] }
+node { name: "pairs" op: "Maximum" input: ["column", "x"] }
+node { name: "y" op: "Sum" input: ["pairs", "axes"] }
+"""
+SUM_CALLER = """
+#include "sum.h"
+#include <stdio.h>
+static float x[1 << 16], y;
+static _Alignas(64) char workspace[1 << 20];
+int main(void)
+{
+    puts(sum_strerror(sum_call(8, x, &y, workspace)));
+    puts(sum_strerror(sum_call(1 << 16, x, &y, workspace)));
+}
+"""
+
 
 class Targets(Workbench):
     def assert_runs(self, triple: str, qemu: str, *variants: str) -> None:
@@ -26,6 +48,14 @@ class Targets(Workbench):
 
     def test_armv7(self) -> None:
         self.assert_runs("arm-linux-gnueabihf", "qemu-arm", "--cpu cortex-a15", "--features -neon")
+
+    def test_a_32_bit_run_refuses_a_longer_loop(self) -> None:
+        self.need("arm-linux-gnueabihf-gcc", "qemu-arm")
+        self.write("sum.pbtxt", SUM_OF_PAIRS)
+        self.write("sum.c", SUM_CALLER)
+        said = self.sh("""ingot compile sum.pbtxt --feed x=n --target arm-linux-gnueabihf -o sum.a
+            arm-linux-gnueabihf-gcc -static sum.c sum.a -lm && qemu-arm ./a.out""")
+        self.assertIn("no error\nnode 'y' (Sum): reads 2^31 elements or more", said)
 
     def test_riscv64(self) -> None:
         self.assert_runs("riscv64-linux-gnu", "qemu-riscv64")
