@@ -5,6 +5,19 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+/* A larger object reaches its weights by the medium code model, which LLVM's loader cannot link. */
+static bool can_load(const Session *s, Diag *diag)
+{
+    const Object *object = &s->compilation.object;
+    if (object->target->arch != ARCH_X86_64 || object->bytes.size <= (size_t)1 << 30)
+        return true;
+    diag_fail(diag, "%s: the object takes %s, but run and bench load at most 1 GiB",
+              s->selection->model->path, format_bytes(diag->arena, (double)object->bytes.size));
+    diag_hint(diag,
+              "use `ingot compile` and link the object, or feed the largest weights as inputs");
+    return false;
+}
+
 ExitStatus session_open(Session *s, const Arguments *arguments, bool with_probes, Diag *diag)
 {
     *s = (Session){.compilation.with_probes = with_probes};
@@ -23,7 +36,7 @@ ExitStatus session_open(Session *s, const Arguments *arguments, bool with_probes
 
     Source source = source_from_flags(arguments);
     s->selection = source_select(&source, diag);
-    if (!s->selection || !compile_selection(&s->compilation, s->selection))
+    if (!s->selection || !compile_selection(&s->compilation, s->selection) || !can_load(s, diag))
         return EXIT_REFUSED;
     s->program = s->compilation.program;
     s->inputs = NEW_ARRAY(diag->arena, const Literal *, s->program->inputs.count);
