@@ -194,12 +194,24 @@ static Values order_dependencies(Interpreter *it, Value root)
     return order;
 }
 
+/* A lower bound, since what loops and branches will do is not known yet. */
+static int64_t least_work(Values order)
+{
+    int64_t work = 0;
+    EACH (value, order)
+        if ((*value)->op < OP_SIZE)
+            work = saturating_add(work, evaluation_work(*value));
+    return work;
+}
+
 const Literal *evaluate_constant(Arena *arena, Value value)
 {
     if (value->op == OP_CONSTANT)
         return value->literal;
     Interpreter it = {.arena = arena_create_scratch(arena), .budget = CONSTANT_BUDGET};
     Values order = order_dependencies(&it, value);
+    if (!it.failure && least_work(order) > CONSTANT_BUDGET)
+        it.failure = "too much work";
     for (int i = 0; i < order.count && !it.failure; i++)
         run_inst(&it, order.items[i]);
     Literal *copy = NULL;
