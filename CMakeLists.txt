@@ -35,12 +35,7 @@ if(INGOT_FUZZ)
   add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 endif()
 
-find_program(LLVM_CONFIG NAMES llvm-config-19 REQUIRED)
-execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE llvm_include
-                OUTPUT_STRIP_TRAILING_WHITESPACE)
-execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE llvm_library
-                OUTPUT_STRIP_TRAILING_WHITESPACE)
-
+include(cmake/Llvm.cmake)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 add_subdirectory(proto)
@@ -73,13 +68,14 @@ file(CONFIGURE OUTPUT generated/tfcompile_runtime.inc CONTENT "${runtime}\n")
 add_library(ingot_core STATIC ${sources})
 target_include_directories(ingot_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(ingot_core SYSTEM PUBLIC ${llvm_include})
-target_link_libraries(ingot_core PUBLIC ingot_proto ZLIB::ZLIB Threads::Threads ${llvm_library} m)
+target_link_libraries(ingot_core PUBLIC ingot_proto ZLIB::ZLIB Threads::Threads llvm m)
 
 add_executable(ingot driver/main.c)
 target_compile_definitions(ingot PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ingot PRIVATE ingot_core)
 add_executable(ingot-tfcompile driver/tfcompile/main.c)
 target_link_libraries(ingot-tfcompile PRIVATE ingot_core)
+set_target_properties(ingot ingot-tfcompile PROPERTIES STARTS_FAST ON)
 include(cmake/Package.cmake)
 
 add_executable(bench_internals EXCLUDE_FROM_ALL bench/internals.c)

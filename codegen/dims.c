@@ -150,6 +150,18 @@ static int64_t term_age(const Emitter *e, Term term)
     return age;
 }
 
+Dim newest_part(const Emitter *e, Dim a)
+{
+    int64_t newest = 0;
+    for (int i = 0; i < dim_term_count(a); i++)
+        newest = max_int(newest, term_age(e, a.terms->terms[i]));
+    Dim part = DIM(0);
+    for (int i = 0; i < dim_term_count(a); i++)
+        if (term_age(e, a.terms->terms[i]) == newest)
+            part = dim_add(part, dim_term(a, i, a.terms->terms[i].coefficient));
+    return part;
+}
+
 static Reg sum_terms(Emitter *e, const Polynomial *polynomial, LLVMTypeRef type)
 {
     Term *terms = COPY_ARRAY(e->arena, polynomial->terms, polynomial->count);

@@ -19,6 +19,9 @@ LLVMTypeRef type_for_dim(Emitter *e, Dim a);
 /* The terms of `a` that differ between lanes. */
 Dim varying_part(const Emitter *e, Dim a);
 
+/* The terms of `a` that the innermost loop may change. */
+Dim newest_part(const Emitter *e, Dim a);
+
 /* Constants, where they can be proved. */
 Reg at_most(Emitter *e, Dim a, Dim b);
 Reg below(Emitter *e, Dim a, Dim b);

@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "codegen/arithmetic.h"
+#include "codegen/constants.h"
 #include "codegen/dims.h"
 #include "codegen/frame.h"
 #include "codegen/memory.h"

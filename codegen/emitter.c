@@ -27,13 +27,14 @@ static Scope *open_scope(Emitter *e)
     return e->scope = scope;
 }
 
-Emitter emitter_create(LLVMModuleRef module, const Plan *plan)
+Emitter emitter_create(LLVMModuleRef module, const Plan *plan, Weights *weights)
 {
     LLVMContextRef context = LLVMGetModuleContext(module);
     Emitter e = {plan,
                  plan->target,
                  plan->program->arena,
                  plan->program->pool,
+                 weights,
                  module,
                  context,
                  LLVMCreateBuilderInContext(context),
@@ -121,6 +122,39 @@ Reg call(Emitter *e, Reg function, Reg *arguments, int count)
 {
     return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(function), function, arguments,
                           (unsigned)count, "");
+}
+
+LLVMTypeRef *types_of(Emitter *e, const Reg *values, int count)
+{
+    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count);
+    for (int i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(values[i]);
+    return types;
+}
+
+void call_pointer(Emitter *e, Reg function, Reg *arguments, int count)
+{
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(e->context),
+                                        types_of(e, arguments, count), (unsigned)count, false);
+    LLVMBuildCall2(e->builder, type, function, arguments, (unsigned)count, "");
+}
+
+Reg routine(Emitter *e, const char *name, RoutineBody body, LLVMTypeRef *types, int count)
+{
+    name = arena_printf(e->arena, "ingot.%s", name);
+    Reg known = LLVMGetNamedFunction(e->module, name);
+    if (known)
+        return known;
+    Suspended outer = function_begin(e, name, NULL, types, count);
+    Reg *parameters = NEW_ARRAY(e->arena, Reg, count);
+    LLVMGetParams(e->function, parameters);
+    body(e, parameters);
+    return function_end(e, outer, NULL);
+}
+
+void call_routine(Emitter *e, const char *name, RoutineBody body, Reg *arguments, int count)
+{
+    call(e, routine(e, name, body, types_of(e, arguments, count), count), arguments, count);
 }
 
 Reg call_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int type_count, Reg *arguments,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "codegen/weights.h"
 #include "passes/plan.h"
 
 #include <llvm-c/Core.h>
@@ -26,6 +27,7 @@ typedef struct Emitter {
     const Target *target;
     Arena *arena;
     DimPool *pool;
+    Weights *weights;
     LLVMModuleRef module;
     LLVMContextRef context;
     LLVMBuilderRef builder;
@@ -44,7 +46,7 @@ typedef struct Emitter {
     Reg finished_element;
 } Emitter;
 
-Emitter emitter_create(LLVMModuleRef module, const Plan *plan);
+Emitter emitter_create(LLVMModuleRef module, const Plan *plan, Weights *weights);
 void emitter_destroy(Emitter *e);
 
 /* Functions may be emitted one inside another: ending one resumes the other. */
@@ -61,9 +63,17 @@ Reg function_end(Emitter *e, Suspended outer, Reg result);
 void return_unless(Emitter *e, Reg condition, Reg result);
 void add_attribute(Emitter *e, Reg function, LLVMAttributeIndex where, const char *name);
 Reg call(Emitter *e, Reg function, Reg *arguments, int count);
+void call_pointer(Emitter *e, Reg function, Reg *arguments, int count); /* that returns nothing */
+LLVMTypeRef *types_of(Emitter *e, const Reg *values, int count);
 /* `types` picks among the intrinsic's overloads. */
 Reg call_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int type_count, Reg *arguments,
                    int count);
+
+/* A routine is a function that a module holds once, however many places need it. */
+typedef void (*RoutineBody)(Emitter *e, const Reg *parameters);
+
+Reg routine(Emitter *e, const char *name, RoutineBody body, LLVMTypeRef *types, int count);
+void call_routine(Emitter *e, const char *name, RoutineBody body, Reg *arguments, int count);
 
 /* What has been computed, and is still in reach. */
 typedef struct Key {

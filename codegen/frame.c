@@ -1,5 +1,6 @@
 #include "codegen/frame.h"
 
+#include "codegen/constants.h"
 #include "codegen/dims.h"
 #include "codegen/memory.h"
 

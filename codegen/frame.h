@@ -29,8 +29,3 @@ void store_symbol(Emitter *e, const Symbol *symbol, Reg value);
 Reg load_pointer(Emitter *e, Reg array, int index);
 /* Not for scratch, whose place depends on the thread. */
 Reg buffer_pointer(Emitter *e, const Buffer *buffer);
-
-/* Read-only globals. */
-Reg constant_bytes(Emitter *e, const void *data, size_t size);
-Reg weights_of(Emitter *e, Value value); /* a constant, or a pack of one */
-Reg zeros(Emitter *e, int64_t bytes);

@@ -1,18 +1,21 @@
 #include "codegen/machine.h"
 
+#include "base/integer.h"
+#include "codegen/back_end.h"
+#include "codegen/constants.h"
 #include "codegen/dispatch.h"
+#include "codegen/elf.h"
 #include "codegen/model.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Target.h>
-#include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
 #include <string.h>
 
-#define GIGABYTE (UINT64_C(1) << 30)
+#define GIGABYTE (INT64_C(1) << 30)
 
 struct Machine {
     Arena *arena;
@@ -22,15 +25,8 @@ struct Machine {
     LLVMContextRef context; /* owns the module */
     LLVMTargetMachineRef back_end;
     LLVMModuleRef module;
+    Weights weights;
 };
-
-/* Moves a message from LLVM into the arena. */
-static const char *take_message(Arena *arena, char *message)
-{
-    const char *copy = arena_printf(arena, "%s", message ? message : "");
-    LLVMDisposeMessage(message);
-    return copy;
-}
 
 static bool fail_in_llvm(Diag *diag, const char *message)
 {
@@ -50,8 +46,8 @@ bool machine_describe(Target *target, const char *triple, const char *cpu, const
         diag_hint(diag, "name the CPU that will run the code, or leave it out");
         return false;
     }
-    const char *host_cpu = take_message(diag->arena, LLVMGetHostCPUName());
-    const char *host_features = take_message(diag->arena, LLVMGetHostCPUFeatures());
+    const char *host_cpu = take_llvm_message(diag->arena, LLVMGetHostCPUName());
+    const char *host_features = take_llvm_message(diag->arena, LLVMGetHostCPUFeatures());
     return target_describe_host(target, host_cpu, host_features, features, diag);
 }
 
@@ -65,34 +61,14 @@ static void record_error(LLVMDiagnosticInfoRef info, void *context)
 {
     Diag *diag = context;
     if (LLVMGetDiagInfoSeverity(info) == LLVMDSError)
-        fail_in_llvm(diag, take_message(diag->arena, LLVMGetDiagInfoDescription(info)));
+        fail_in_llvm(diag, take_llvm_message(diag->arena, LLVMGetDiagInfoDescription(info)));
 }
 
-/* Functions name their own CPU. On x86-64 the module's must be the baseline, which the dispatch
- * runs on; elsewhere it also decides the calling convention and the object's attributes. */
 static bool create_back_end(Machine *m, LLVMCodeModel code_model)
 {
-    const Target *target = m->target;
-    LLVMTargetRef llvm_target = NULL;
-    char *message = NULL;
-    if (LLVMGetTargetFromTriple(target->triple, &llvm_target, &message))
-        return diag_fail(m->diag, "this LLVM cannot compile for %s: %s", target->triple,
-                         take_message(m->arena, message));
-
-    LLVMTargetMachineOptionsRef options = LLVMCreateTargetMachineOptions();
-    bool is_x86 = target->arch == ARCH_X86_64;
-    LLVMTargetMachineOptionsSetCPU(options, is_x86 ? "x86-64" : target->cpu);
-    LLVMTargetMachineOptionsSetFeatures(options, is_x86 ? "" : target->features);
-    if (target->arch == ARCH_RISCV64)
-        LLVMTargetMachineOptionsSetABI(options, "lp64d");
-    LLVMTargetMachineOptionsSetCodeGenOptLevel(options, LLVMCodeGenLevelDefault);
-    LLVMTargetMachineOptionsSetRelocMode(options, target->system == SYSTEM_NONE ? LLVMRelocStatic
-                                                                                : LLVMRelocPIC);
-    LLVMTargetMachineOptionsSetCodeModel(options, code_model);
     LLVMDisposeTargetMachine(m->back_end);
-    m->back_end = LLVMCreateTargetMachineWithOptions(llvm_target, target->triple, options);
-    LLVMDisposeTargetMachineOptions(options);
-    return true;
+    m->back_end = back_end_create(m->target, code_model, m->diag);
+    return m->back_end != NULL;
 }
 
 static LLVMModuleRef create_module(const Machine *m)
@@ -123,7 +99,7 @@ static bool verify(const Machine *m)
 {
     char *message = NULL;
     bool is_broken = LLVMVerifyModule(m->module, LLVMReturnStatusAction, &message);
-    const char *report = take_message(m->arena, message);
+    const char *report = take_llvm_message(m->arena, message);
     if (is_broken) {
         fail_in_llvm(m->diag, report);
         diag_hint(m->diag, "%.1000s", report);
@@ -144,25 +120,22 @@ static bool run_passes(const Machine *m)
     return !diag_failed(m->diag);
 }
 
-static uint64_t global_bytes(LLVMValueRef global)
-{
-    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(global));
-    return LLVMABISizeOfType(layout, LLVMGlobalGetValueType(global));
-}
-
 /* Ordinary code reaches 2 GB around itself, and shares that with the rest of the program. Only
  * x86-64 ELF has a position-independent way to put data farther off. */
+static bool has_far_weights(const Machine *m)
+{
+    return m->weights.bytes > GIGABYTE && m->target->arch == ARCH_X86_64 &&
+           m->target->format == FORMAT_ELF;
+}
+
 static bool make_room_for_weights(Machine *m)
 {
-    uint64_t bytes = 0;
-    for (LLVMValueRef g = LLVMGetFirstGlobal(m->module); g; g = LLVMGetNextGlobal(g))
-        bytes += global_bytes(g);
-    if (bytes > GIGABYTE && m->target->arch == ARCH_X86_64 && m->target->format == FORMAT_ELF)
+    if (has_far_weights(m))
         return create_back_end(m, LLVMCodeModelMedium);
-    if (bytes < 2 * GIGABYTE - GIGABYTE / 8)
+    if (m->weights.bytes < 2 * GIGABYTE - GIGABYTE / 8)
         return true;
-    diag_fail(m->diag, "the weights take %llu bytes, more than code for %s can reach",
-              (unsigned long long)bytes, m->target->triple);
+    diag_fail(m->diag, "the weights take %lld bytes, more than code for %s can reach",
+              (long long)m->weights.bytes, m->target->triple);
     diag_hint(m->diag, "feed the largest weights as inputs, or split the model");
     return false;
 }
@@ -176,12 +149,6 @@ static void destroy(void *machine)
 
 static Machine *start(const char *prefix, const Target *target, Diag *diag)
 {
-    LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    LLVMInitializeAllAsmPrinters();
-    LLVMInitializeAllAsmParsers();
-
     Machine *m = NEW(diag->arena, Machine);
     *m = (Machine){diag->arena, diag, prefix, target, LLVMContextCreate()};
     arena_defer(m->arena, destroy, m);
@@ -204,7 +171,7 @@ Machine *machine_create(PlannedModel model, MachineOptions options, Diag *diag)
     Version *versions = NEW_ARRAY(m->arena, Version, model.plan_count);
     for (int i = 0; i < model.plan_count; i++) {
         versions[i] = (Version){model.plans[i]->target, create_module(m)};
-        emit_model(versions[i].module, model.plans[i],
+        emit_model(versions[i].module, model.plans[i], &m->weights,
                    (ModelOptions){.prefix = model.prefix, .with_probes = options.with_probes});
     }
     m->module = emit_dispatch(m->arena, model.prefix, versions, model.plan_count);
@@ -212,21 +179,6 @@ Machine *machine_create(PlannedModel model, MachineOptions options, Diag *diag)
     if ((options.verify && !verify(m)) || !run_passes(m) || !make_room_for_weights(m))
         return NULL;
     return m;
-}
-
-/* A copy of the module in which large constants are only declared. */
-static LLVMModuleRef copy_without_weights(const Machine *m)
-{
-    enum { LONGEST_LISTED = 256 };
-    LLVMModuleRef copy = LLVMCloneModule(m->module);
-    for (LLVMValueRef g = LLVMGetFirstGlobal(copy); g; g = LLVMGetNextGlobal(g)) {
-        if (global_bytes(g) > LONGEST_LISTED) {
-            LLVMSetInitializer(g, NULL);
-            LLVMSetLinkage(g, LLVMExternalLinkage);
-            LLVMSetVisibility(g, LLVMHiddenVisibility);
-        }
-    }
-    return copy;
 }
 
 static void dispose_buffer(void *buffer)
@@ -239,25 +191,65 @@ static bool emit_file(const Machine *m, LLVMModuleRef module, LLVMCodeGenFileTyp
     char *message = NULL;
     LLVMMemoryBufferRef buffer = NULL;
     if (LLVMTargetMachineEmitToMemoryBuffer(m->back_end, module, kind, &message, &buffer))
-        return fail_in_llvm(m->diag, take_message(m->arena, message));
+        return fail_in_llvm(m->diag, take_llvm_message(m->arena, message));
     arena_defer(m->arena, dispose_buffer, buffer);
     *file = (Bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
     return !diag_failed(m->diag);
 }
 
+static LLVMValueRef define_weights(const Machine *m, const char *bytes, size_t size)
+{
+    LLVMValueRef content = LLVMConstStringInContext2(m->context, bytes, size, true);
+    LLVMValueRef block = LLVMAddGlobal(m->module, LLVMTypeOf(content), "weights");
+    LLVMSetInitializer(block, content);
+    LLVMSetGlobalConstant(block, true);
+    LLVMSetLinkage(block, LLVMPrivateLinkage);
+    LLVMSetAlignment(block, WEIGHTS_ALIGNMENT);
+    LLVMValueRef declared = LLVMGetNamedGlobal(m->module, WEIGHTS_GLOBAL);
+    LLVMReplaceAllUsesWith(declared, block);
+    LLVMDeleteGlobal(declared);
+    return block;
+}
+
+static bool emit_weights_through_llvm(const Machine *m, Bytes *object)
+{
+    char *block = arena_alloc(m->arena, (size_t)m->weights.bytes, 1);
+    weights_write(&m->weights, block);
+    define_weights(m, block, (size_t)m->weights.bytes);
+    arena_release(m->arena, block);
+    return emit_file(m, m->module, LLVMObjectFile, object);
+}
+
+static bool emit_weights_behind_code(const Machine *m, Bytes *object)
+{
+    const char *section = has_far_weights(m) ? ".lrodata.weights" : ".rodata.weights";
+    LLVMValueRef placeholder = define_weights(m, "", 1);
+    LLVMSetSection(placeholder, section);
+    LLVMSetExternallyInitialized(placeholder, true);
+    Bytes code = {0};
+    if (!emit_file(m, m->module, LLVMObjectFile, &code))
+        return false;
+
+    size_t offset = (size_t)round_up((int64_t)code.size, WEIGHTS_ALIGNMENT);
+    size_t size = offset + (size_t)m->weights.bytes;
+    char *whole = memcpy(arena_alloc(m->arena, size, 1), code.data, code.size);
+    weights_write(&m->weights, whole + offset);
+    elf_move_section(whole, section, offset, size - offset);
+    *object = (Bytes){whole, size};
+    return true;
+}
+
 bool machine_llvm_ir(Machine *machine, Text *text)
 {
-    LLVMModuleRef copy = copy_without_weights(machine);
-    char *listing = LLVMPrintModuleToString(copy);
+    char *listing = LLVMPrintModuleToString(machine->module);
     text_append(text, listing, strlen(listing));
     LLVMDisposeMessage(listing);
-    LLVMDisposeModule(copy);
     return true;
 }
 
 bool machine_assembly(Machine *machine, Text *text)
 {
-    LLVMModuleRef copy = copy_without_weights(machine);
+    LLVMModuleRef copy = LLVMCloneModule(machine->module); /* emission changes a module */
     Bytes listing = {0};
     bool ok = emit_file(machine, copy, LLVMAssemblyFile, &listing);
     if (ok)
@@ -276,13 +268,11 @@ bool machine_object(Machine *machine, Object *object)
         const char *name = arena_printf(machine->arena, "%s", LLVMGetValueName2(f, &length));
         PUSH(machine->arena, object->exports, name);
     }
-    bool ok = emit_file(machine, machine->module, LLVMObjectFile, &object->bytes);
-
-    /* The context holds a copy of every weight. */
-    LLVMContextDispose(machine->context);
-    machine->context = NULL;
-    machine->module = NULL;
-    return ok;
+    if (!LLVMGetNamedGlobal(machine->module, WEIGHTS_GLOBAL))
+        return emit_file(machine, machine->module, LLVMObjectFile, &object->bytes);
+    return machine->target->format == FORMAT_ELF
+               ? emit_weights_behind_code(machine, &object->bytes)
+               : emit_weights_through_llvm(machine, &object->bytes);
 }
 
 bool machine_empty_object(const Target *target, Bytes *bytes, Diag *diag)

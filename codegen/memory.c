@@ -11,11 +11,15 @@ static Reg step(Emitter *e, Reg base, Type type, Reg offset)
                : LLVMBuildGEP2(e->builder, memory_type(e, type), base, &offset, 1, "");
 }
 
-/* The constant comes last, so that neighbouring accesses share one register. */
+/* What a loop leaves alone comes first, so that LLVM can hoist it. The constant comes last, so that
+ * neighbouring accesses share one register. */
 Reg address_at(Emitter *e, Reg base, Type type, Dim offset)
 {
-    Reg moving = step(e, base, type, dim_value(e, (Dim){0, offset.terms}, e->size));
-    return step(e, moving, type, dim_value(e, DIM(offset.constant), e->size));
+    Dim moving = newest_part(e, offset);
+    Dim parts[] = {dim_sub((Dim){0, offset.terms}, moving), moving, DIM(offset.constant)};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        base = step(e, base, type, dim_value(e, parts[i], e->size));
+    return base;
 }
 
 static Reg alignment_of(Emitter *e, Type type)

@@ -1,6 +1,7 @@
 /* The functions that the generated header declares. */
 #include "codegen/model.h"
 
+#include "codegen/constants.h"
 #include "codegen/frame.h"
 #include "codegen/kernels/kernels.h"
 #include "codegen/run.h"
@@ -136,8 +137,7 @@ static void define_variable_functions(Run *run)
         const Literal *initial = variables.items[i].initial;
         Reg state = load_pointer(e, parameter(e, 0), i);
         if (initial)
-            copy_bytes(e, state, constant_bytes(e, initial->data, (size_t)sizes[i]), DIM(sizes[i]),
-                       false);
+            copy_bytes(e, state, literal_pointer(e, initial), DIM(sizes[i]), false);
         else
             LLVMBuildMemSet(e->builder, state, LLVMConstNull(e->i8),
                             dim_value(e, DIM(sizes[i]), e->size), 1);
@@ -145,7 +145,7 @@ static void define_variable_functions(Run *run)
     function_end(e, outer, NULL);
 }
 
-void emit_model(LLVMModuleRef module, const Plan *plan, ModelOptions options)
+void emit_model(LLVMModuleRef module, const Plan *plan, Weights *weights, ModelOptions options)
 {
     static const char *const fixed_messages[FIXED_STATUS_COUNT] = {
         [STATUS_OK] = "no error",
@@ -153,9 +153,8 @@ void emit_model(LLVMModuleRef module, const Plan *plan, ModelOptions options)
             "a dimension is negative, or so large that a tensor cannot be addressed",
         [STATUS_NO_SUCH_OUTPUT] = "the model has no output of this index",
     };
-    Emitter e = emitter_create(module, plan);
-    Run run = {&e, options.prefix,
-               .parts = symbol_create(e.pool, "parts", SYMBOL_SHAPE, 1, INT32_MAX)};
+    Emitter e = emitter_create(module, plan, weights);
+    Run run = {&e, options.prefix};
     for (int i = 0; i < FIXED_STATUS_COUNT; i++)
         PUSH(e.arena, run.messages, fixed_messages[i]);
     if (options.with_probes)

@@ -1,6 +1,7 @@
 /* Emits one planned model into an LLVM module. */
 #pragma once
 
+#include "codegen/weights.h"
 #include "passes/plan.h"
 
 #include <llvm-c/Types.h>
@@ -13,9 +14,9 @@ typedef struct ModelOptions {
 } ModelOptions;
 
 /* Defines every function of the generated header except PREFIX_cpu_supported, each with the plan's
- * CPU and features. All else that it defines is internal, and each weight is a global of its own.
+ * CPU and features. All else that it defines is internal, and WEIGHTS_GLOBAL is left to be defined.
  * The module needs its triple and data layout first. */
-void emit_model(LLVMModuleRef module, const Plan *plan, ModelOptions options);
+void emit_model(LLVMModuleRef module, const Plan *plan, Weights *weights, ModelOptions options);
 
 /* The kernels are already scheduled, so LLVM only tidies up. */
 #define MODEL_LLVM_PASSES "function(sroa,early-cse,loop-mssa(licm)),constmerge"

@@ -9,8 +9,7 @@ enum { STATUS_OK, STATUS_INVALID_DIMS, STATUS_NO_SUCH_OUTPUT, FIXED_STATUS_COUNT
 typedef struct Run {
     Emitter *e;
     const char *prefix;
-    Reg probe;           /* or NULL */
-    const Symbol *parts; /* into how many the running task is split */
+    Reg probe; /* or NULL */
     ARRAY(const char *) messages;
     Map statuses;
 } Run;

@@ -130,6 +130,16 @@ Reg join_lanes(Emitter *e, Reg x, Reg y)
     return shuffle(e, left, right, picks, count);
 }
 
+/* LLVM takes very long to find that a network of shuffles cannot be improved. This hides it. */
+static Reg fenced(Emitter *e, Reg x)
+{
+    LLVMTypeRef type = LLVMTypeOf(x);
+    bool is_real = LLVMGetTypeKind(scalar_type_of(x)) != LLVMIntegerTypeKind;
+    return is_real && e->target->arch == ARCH_X86_64
+               ? call_intrinsic(e, "llvm.arithmetic.fence", &type, 1, &x, 1)
+               : x;
+}
+
 /* Swaps the two off-diagonal blocks of every square, for squares of each size in turn. */
 void transpose_square(Emitter *e, Reg vectors[MAX_SQUARE_SIDE], int count, int lanes)
 {
@@ -147,8 +157,8 @@ void transpose_square(Emitter *e, Reg vectors[MAX_SQUARE_SIDE], int count, int l
             if (i & block)
                 continue;
             Reg x = vectors[i], y = vectors[i + block];
-            vectors[i] = shuffle(e, x, y, upper, side);
-            vectors[i + block] = shuffle(e, x, y, lower, side);
+            vectors[i] = fenced(e, shuffle(e, x, y, upper, side));
+            vectors[i + block] = fenced(e, shuffle(e, x, y, lower, side));
         }
     }
     for (int i = 0; i < lanes; i++)

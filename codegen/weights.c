@@ -1,69 +1,85 @@
-/* Constants as read-only globals. Those that a product streams are packed on the way. */
+#include "codegen/weights.h"
+
 #include "base/integer.h"
-#include "codegen/frame.h"
+#include "base/text.h"
 #include "ir/index.h"
 
 #include <string.h>
 
-static Reg add_global(Emitter *e, const char *name, Reg bytes, size_t size)
+static int64_t weight_bytes(const Weight *weight)
 {
-    enum { CACHE_LINE = 64 };
-    Reg global = LLVMAddGlobal(e->module, LLVMTypeOf(bytes), name);
-    LLVMSetInitializer(global, bytes);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
-    LLVMSetAlignment(global, (unsigned)power_of_two_at_least(min_int((int64_t)size, CACHE_LINE)));
-    return global;
+    return weight->pack ? packed_count(weight->pack).constant * type_bytes(weight->pack->type)
+                        : (int64_t)literal_bytes(weight->source);
 }
 
-Reg constant_bytes(Emitter *e, const void *data, size_t size)
+/* An earlier weight with the same bytes; or else `weight`, which later ones will then find. Most
+ * weights differ in their first bytes, so only those that do not are hashed whole. */
+static const Weight *first_alike(Weights *weights, Arena *arena, Weight *weight)
 {
-    return add_global(e, "data", LLVMConstStringInContext2(e->context, data, size, true), size);
+    enum { SAMPLE_BYTES = 256 };
+    const Literal *source = weight->source;
+    size_t bytes = literal_bytes(source);
+    Text key = {arena};
+    text_printf(&key, "%zu %d;", bytes, (int)source->type);
+    if (weight->pack) {
+        Shape layout = packed_shape(weight->pack);
+        text_append(&key, layout.dims, (size_t)layout.rank * sizeof(Dim));
+    }
+    const size_t extents[] = {(size_t)min_int((int64_t)bytes, SAMPLE_BYTES), bytes};
+    for (int i = 0; i < COUNT_OF(extents); i++) {
+        uint64_t hash = hash_bytes(0, source->data, extents[i]);
+        text_append(&key, &hash, sizeof hash);
+        void **slot = map_slot(arena, &weights->by_content, key.data, key.size);
+        const Weight *earlier = *slot;
+        if (!earlier)
+            return *slot = weight;
+        if (earlier->source == source || !bytes ||
+            !memcmp(earlier->source->data, source->data, bytes))
+            return earlier;
+    }
+    return weight;
 }
 
-Reg zeros(Emitter *e, int64_t bytes)
+int64_t weights_reserve(Weights *weights, Arena *arena, const Literal *source, Value pack)
 {
-    uint64_t size = (uint64_t)power_of_two_at_least(bytes);
-    LLVMTypeRef type = LLVMArrayType2(e->i8, size);
-    Reg known = recall(e, (Key){type});
-    return known ? known
-                 : remember_in_module(e, (Key){type},
-                                      add_global(e, "zeros", LLVMConstNull(type), size));
+    Weight *weight = NEW(arena, Weight);
+    *weight = (Weight){source, pack};
+    const Weight *first = first_alike(weights, arena, weight);
+    if (first != weight)
+        return first->offset;
+    int64_t bytes = weight_bytes(weight);
+    weight->offset =
+        round_up(weights->bytes, power_of_two_at_least(min_int(bytes, WEIGHTS_ALIGNMENT)));
+    weights->bytes = weight->offset + bytes;
+    PUSH(arena, weights->all, weight);
+    return weight->offset;
 }
 
-static Reg packed_weights(Emitter *e, Value pack)
+static void write_packed(char *to, const char *source, Value pack)
 {
-    const Literal *source = without_reshapes(pack->in[0])->literal;
     Shape layout = packed_shape(pack);
     int64_t element = type_bytes(pack->type), groups = layout.dims[1].constant;
     int64_t panels = layout.dims[2].constant, depth = layout.dims[3].constant;
     int64_t panel_bytes = layout.dims[4].constant * element;
     int64_t group_bytes = pack->shape.dims[pack->shape.rank - 1].constant / groups * element;
-    size_t size = (size_t)(packed_count(pack).constant * element);
-
-    char *packed = arena_alloc(e->arena, size, 1), *to = packed;
     for (int64_t matrix = 0; matrix < layout.dims[0].constant * groups; matrix++) {
-        const char *corner = (const char *)source->data +
-                             (matrix / groups * depth * groups + matrix % groups) * group_bytes;
+        const char *corner =
+            source + (matrix / groups * depth * groups + matrix % groups) * group_bytes;
         for (int64_t panel = 0; panel < panels; panel++) {
             size_t used = (size_t)min_int(panel_bytes, group_bytes - panel * panel_bytes);
             for (int64_t k = 0; k < depth; k++, to += panel_bytes)
                 memcpy(to, corner + k * groups * group_bytes + panel * panel_bytes, used);
         }
     }
-    Reg global = constant_bytes(e, packed, size);
-    arena_release(e->arena, packed);
-    return global;
 }
 
-Reg weights_of(Emitter *e, Value value)
+void weights_write(const Weights *weights, char *block)
 {
-    Key key = {value, e->module};
-    if (recall(e, key))
-        return recall(e, key);
-    return remember_in_module(e, key,
-                              value->op == OP_PACK ? packed_weights(e, value)
-                                                   : constant_bytes(e, value->literal->data,
-                                                                    literal_bytes(value->literal)));
+    EACH (it, weights->all) {
+        const Weight *weight = *it;
+        if (weight->pack)
+            write_packed(block + weight->offset, weight->source->data, weight->pack);
+        else if (weight->source->count)
+            memcpy(block + weight->offset, weight->source->data, literal_bytes(weight->source));
+    }
 }

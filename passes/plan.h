@@ -122,9 +122,6 @@ typedef struct Span {
     Dim begin, end;
 } Span;
 
-/* The elements of the input that these steps read. */
-Span footprint_span(const Footprint *footprint, Span steps);
-
 typedef struct Reader {
     int stage;
     Footprint footprint;

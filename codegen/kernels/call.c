@@ -1,5 +1,6 @@
 /* The calling convention of kernels, and what several of them share. */
-#include "codegen/frame.h"
+#include "codegen/constants.h"
+
 #include "codegen/kernels/kernels.h"
 
 enum { RANGE_ARGUMENTS = 4 };
@@ -44,10 +45,7 @@ static void emit_loops(Emitter *e, const Kernel *kernel, Span steps, Span panels
 
 static Reg define_kernel(Emitter *e, const Kernel *kernel, const Reg *arguments, int count)
 {
-    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count);
-    for (int i = 0; i < count; i++)
-        types[i] = LLVMTypeOf(arguments[i]);
-    Suspended outer = function_begin(e, kernel->name, NULL, types, count);
+    Suspended outer = function_begin(e, kernel->name, NULL, types_of(e, arguments, count), count);
     unsigned next = 0;
     for (int i = 0; i <= kernel->inputs.count; i++) {
         bind_pointer(e, i ? kernel->inputs.items[i - 1] : kernel->root,
@@ -81,9 +79,7 @@ void call_kernel(Emitter *e, const Kernel *kernel, const Reg *pointers, Span ste
     Reg function = recall(e, key);
     if (!function)
         function = remember_in_module(e, key, define_kernel(e, kernel->code, arguments, count));
-    Reg has_steps = below(e, steps.begin, steps.end);
-    IF (e, both(e, has_steps, below(e, panels.begin, panels.end)))
-        call(e, function, arguments, count);
+    call(e, function, arguments, count);
 }
 
 Dim window_position(Window window, Dim output, Dim tap)

@@ -4,23 +4,6 @@
 #include "ir/index.h"
 #include "passes/plan/planner.h"
 
-/* The first input row at or after `tap` of the window of output row `row`. */
-static Dim input_row(const Footprint *f, Dim row, int64_t tap)
-{
-    Dim image = dim_div(row, DIM(f->rows_out));
-    Dim within = dim_sub(row, dim_mul(image, DIM(f->rows_out)));
-    Dim position = dim_add(dim_mul(within, DIM(f->stride)), DIM(tap - f->low));
-    return dim_add(dim_mul(image, DIM(f->rows_in)), dim_clamp(position, DIM(0), DIM(f->rows_in)));
-}
-
-Span footprint_span(const Footprint *f, Span steps)
-{
-    Dim first = dim_div(dim_mul(steps.begin, DIM(f->step_size)), DIM(f->row_size));
-    Dim last = dim_div(dim_sub(dim_mul(steps.end, DIM(f->step_size)), DIM(1)), DIM(f->row_size));
-    Dim begin = dim_mul(input_row(f, first, 0), DIM(f->row_elements));
-    return (Span){begin, dim_mul(input_row(f, last, f->window), DIM(f->row_elements))};
-}
-
 /* Each `row_size` of the kernel's work reads the next `row_elements`. */
 static Footprint in_step(int64_t step_size, int64_t row_size, int64_t row_elements)
 {

@@ -76,7 +76,7 @@ class Objects(Workbench):
     def test_versions_share_their_weights(self) -> None:
         def weights(cpus: str) -> int:
             self.sh(f"ingot compile digits.pb --cpu {cpus} -o m.o")
-            return sum(map(int, re.findall(r"\.rodata +(\d+)", self.sh("size -A m.o"))))
+            return sum(map(int, re.findall(r"\.rodata\S* +(\d+)", self.sh("size -A m.o"))))
 
         self.assertLess(weights("haswell,broadwell,skylake"), 1.1 * weights("haswell"))
 
