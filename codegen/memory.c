@@ -76,39 +76,57 @@ static bool is_active(const Emitter *e, int lane)
     return !e->lanes.mask || !is_false(LLVMGetAggregateElement(e->lanes.mask, (unsigned)lane));
 }
 
-static Reg load_runs(Emitter *e, Reg address, Type type, const int64_t *offsets)
+/* Lanes whose offsets are constants, and the stretches of memory that cover them. */
+typedef struct Pattern {
+    int64_t offsets[MAX_LANES];
+    int stretch_of[MAX_LANES]; /* NONE for an inactive lane */
+    int64_t starts[MAX_LANES];
+    int stretches, length;
+} Pattern;
+
+/* Each stretch is at most a vector long, and lies between the lowest offset and the highest. */
+static Pattern cover_lanes(const Emitter *e, Dim varying)
 {
-    Reg joined = NULL;
-    for (int begin = 0, end = 1; begin < e->lanes.count; begin = end++) {
-        while (end < e->lanes.count && offsets[end] == offsets[end - 1] + 1)
-            end++;
-        Reg run =
-            load_run(e, address_at(e, address, type, DIM(offsets[begin])), type, end - begin, NULL);
-        joined = joined ? join_lanes(e, joined, run) : run;
+    int count = e->lanes.count;
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    Pattern p = {0};
+    for (int i = 0; i < count; i++) {
+        p.offsets[i] = dim_substitute(varying, dim_as_symbol(e->lanes.index), DIM(i)).constant;
+        p.stretch_of[i] = NONE;
+        least = is_active(e, i) ? min_int(least, p.offsets[i]) : least;
+        most = is_active(e, i) ? max_int(most, p.offsets[i]) : most;
     }
-    return joined;
+    p.length = (int)min_int(most - least + 1, count);
+    for (int64_t next = least; next != INT64_MAX; p.stretches++) {
+        int64_t start = p.starts[p.stretches] = min_int(next, most - p.length + 1);
+        next = INT64_MAX;
+        for (int i = 0; i < count; i++) {
+            if (!is_active(e, i) || p.stretch_of[i] != NONE)
+                continue;
+            if (p.offsets[i] < start + p.length)
+                p.stretch_of[i] = p.stretches;
+            else
+                next = min_int(next, p.offsets[i]);
+        }
+    }
+    return p;
 }
 
-/* One load that covers all the active lanes, or a load for each contiguous run of them. */
 static Reg load_pattern(Emitter *e, Reg address, Type type, Dim varying)
 {
-    enum { MOST_SPREAD = 4, SHORTEST_RUN = 3 };
-    int count = e->lanes.count, runs = 1;
-    int64_t offsets[MAX_LANES] = {0}, least = INT64_MAX, most = INT64_MIN;
-    for (int i = 0; i < count; i++) {
-        offsets[i] = dim_substitute(varying, dim_as_symbol(e->lanes.index), DIM(i)).constant;
-        least = is_active(e, i) ? min_int(least, offsets[i]) : least;
-        most = is_active(e, i) ? max_int(most, offsets[i]) : most;
-        runs += i && offsets[i] != offsets[i - 1] + 1;
+    enum { FEW_STRETCHES = 4, LANES_A_STRETCH = 3 };
+    int count = e->lanes.count, picks[MAX_LANES];
+    Pattern p = cover_lanes(e, varying);
+    if (p.stretches > max_int(FEW_STRETCHES, count / LANES_A_STRETCH))
+        return gather(e, address, type, varying);
+    Reg nothing = LLVMConstNull(memory_type(e, type)), result = splat(e, nothing, count);
+    for (int s = 0; s < p.stretches; s++) {
+        Reg run = load_run(e, address_at(e, address, type, DIM(p.starts[s])), type, p.length, NULL);
+        for (int i = 0; i < count; i++)
+            picks[i] = p.stretch_of[i] == s ? count + (int)(p.offsets[i] - p.starts[s]) : i;
+        result = shuffle(e, result, pad_lanes(e, run, count, nothing), picks, count);
     }
-    if (most - least >= min_int((int64_t)MOST_SPREAD * count, MAX_LANES))
-        return runs * SHORTEST_RUN > count || e->lanes.mask ? gather(e, address, type, varying)
-                                                            : load_runs(e, address, type, offsets);
-    int picks[MAX_LANES];
-    for (int i = 0; i < count; i++)
-        picks[i] = is_active(e, i) ? (int)(offsets[i] - least) : 0;
-    Reg first = address_at(e, address, type, DIM(least));
-    return shuffle(e, load_run(e, first, type, (int)(most - least + 1), NULL), NULL, picks, count);
+    return result;
 }
 
 /* A stride known only at run time, as where two symbols broadcast, is most often 1. */

@@ -119,17 +119,6 @@ Reg pad_lanes(Emitter *e, Reg x, int count, Reg fill)
     return count == lanes ? x : shuffle(e, x, splat(e, fill, lanes), picks, count);
 }
 
-Reg join_lanes(Emitter *e, Reg x, Reg y)
-{
-    int picks[MAX_LANES], head = lanes_of(x), count = head + lanes_of(y);
-    int wider = (int)max_int(head, count - head);
-    for (int i = 0; i < count; i++)
-        picks[i] = i < head ? i : wider + i - head;
-    Reg nothing = LLVMGetPoison(scalar_type_of(x));
-    Reg left = pad_lanes(e, x, wider, nothing), right = pad_lanes(e, y, wider, nothing);
-    return shuffle(e, left, right, picks, count);
-}
-
 /* LLVM takes very long to find that a network of shuffles cannot be improved. This hides it. */
 static Reg fenced(Emitter *e, Reg x)
 {

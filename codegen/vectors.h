@@ -25,7 +25,6 @@ Reg shuffle(Emitter *e, Reg x, Reg y, const int *picks, int count);
 Reg lane_range(Emitter *e, Reg x, int first, int count);
 /* x followed by the scalar `fill`, up to `count` lanes. */
 Reg pad_lanes(Emitter *e, Reg x, int count, Reg fill);
-Reg join_lanes(Emitter *e, Reg x, Reg y);
 /* Turns `count` vectors of `lanes` into `lanes` vectors of `count`. */
 void transpose_square(Emitter *e, Reg vectors[MAX_SQUARE_SIDE], int count, int lanes);
 
