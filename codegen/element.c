@@ -37,7 +37,15 @@ Place place_of(Emitter *e, Value value, Shape index)
 {
     for (; !is_loaded(e, value); value = value->in[0])
         index = index_through_view(value, index);
-    return (Place){pointer_to(e, value), index_offset(index, value->shape)};
+    return (Place){pointer_to(e, value), index_offset(index, storage_shape(e->plan, value))};
+}
+
+Dim root_offset(const Emitter *e, Shape index, Shape shape)
+{
+    Value root = e->kernel->root;
+    if (!e->plan->housings[root->id].house)
+        return index_offset(index, shape);
+    return index_offset(index_reshape(index, shape, root->shape), storage_shape(e->plan, root));
 }
 
 /* A product may be left unrounded inside the one sum that uses it, unless something in the kernel
@@ -224,7 +232,7 @@ Reg element_at(Emitter *e, Value value, Shape index)
         return e->finished_element;
     if (is_immediate(value))
         return literal_element(e, value->literal, 0);
-    Key key = {value, .where = index_offset(index, value->shape)};
+    Key key = {value, .where = index_offset(index, storage_shape(e->plan, value))};
     Reg known = recall(e, key);
     if (known && (lanes_of(known) == 1 || lanes_of(known) == e->lanes.count))
         return known;
@@ -238,5 +246,5 @@ void finish_element(Emitter *e, Value finished, Shape index, Reg element)
     e->finished_element = element;
     Reg result = element_at(e, root, index_reshape(index, finished->shape, root->shape));
     e->finished = NULL;
-    store_at(e, pointer_to(e, root), root->type, index_offset(index, finished->shape), result);
+    store_at(e, pointer_to(e, root), root->type, root_offset(e, index, finished->shape), result);
 }

@@ -21,6 +21,9 @@ typedef struct Place {
 
 Place place_of(Emitter *e, Value value, Shape index);
 
+/* Where the kernel's root keeps an element, given its index under any reshape of the root. */
+Dim root_offset(const Emitter *e, Shape index, Shape shape);
+
 /* Given the lanes of `finished` at `index`, computes the kernel's root from them and stores it. */
 void finish_element(Emitter *e, Value finished, Shape index, Reg element);
 

@@ -23,8 +23,11 @@ Reg *kernel_pointers(Emitter *e, const Kernel *kernel)
 {
     Reg *pointers = NEW_ARRAY(e->arena, Reg, 1 + kernel->inputs.count);
     for (int i = 0; i <= kernel->inputs.count; i++) {
-        const Buffer *buffer = plan_buffer(e->plan, i ? kernel->inputs.items[i - 1] : kernel->root);
-        pointers[i] = buffer->kind == BUFFER_SCRATCH ? NULL : buffer_pointer(e, buffer);
+        Value value = i ? kernel->inputs.items[i - 1] : kernel->root;
+        const Buffer *buffer = plan_buffer(e->plan, value);
+        if (buffer->kind != BUFFER_SCRATCH)
+            pointers[i] = address_at(e, buffer_pointer(e, buffer), value->type,
+                                     DIM(e->plan->housings[value->id].start));
     }
     return pointers;
 }

@@ -37,6 +37,12 @@ typedef struct Slot {
     Dim offset;
 } Slot;
 
+/* The place of a value that is stored inside a concat; see plan/houses.c. */
+typedef struct Housing {
+    Value house;   /* the outermost one; NULL for a value with a buffer of its own */
+    int64_t start; /* in elements */
+} Housing;
+
 typedef enum KernelKind {
     KERNEL_MAP, /* reductions too */
     KERNEL_PRODUCT,
@@ -169,8 +175,11 @@ typedef struct Plan {
     Tasks tasks;
     ARRAY(Kernel *) kernels;
 
-    bool *is_stored;  /* by instruction id */
-    Buffer **buffers; /* by instruction id; see plan_buffer */
+    /* By instruction id. */
+    bool *is_stored, *is_house;
+    Housing *housings;
+    Buffer **buffers; /* see plan_buffer */
+
     ARRAY(Slot *) slots;
     /* The workspace is workspace_bytes + max(threads, 1) * thread_bytes. */
     Dim workspace_bytes, thread_bytes;
@@ -186,6 +195,8 @@ void plan_print(Text *text, const Plan *plan);
 
 /* Where a stored value, or a reshape of one, lives. */
 Buffer *plan_buffer(const Plan *plan, Value value);
+/* The shape whose row-major offsets a stored value's indices have: its own, or its house's. */
+Shape storage_shape(const Plan *plan, Value value);
 /* The workspace of a run on one thread, at assumed sizes. */
 int64_t plan_workspace_estimate(const Plan *plan, Assumed sizes);
 /* A kernel's cost at assumed sizes: what it computes, and the bytes of its inputs and its root. */

@@ -6,7 +6,7 @@ static void store_element(Emitter *e, const Kernel *kernel, Shape at)
 {
     Value root = kernel->root;
     Reg element = element_at(e, root, index_reshape(at, kernel->map.loops, root->shape));
-    store_at(e, pointer_to(e, root), root->type, index_offset(at, kernel->map.loops), element);
+    store_at(e, pointer_to(e, root), root->type, root_offset(e, at, kernel->map.loops), element);
 }
 
 /* `count` positions of the inner axis, from the one in `first`. */

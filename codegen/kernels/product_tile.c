@@ -154,7 +154,7 @@ static void accumulate_taps(Product *p, Shape taps)
 
 static Dim result_offset(const Product *p, int row, int vector)
 {
-    return index_offset(result_index(p, row, vector_columns(p, vector)), p->hero->shape);
+    return root_offset(p->e, result_index(p, row, vector_columns(p, vector)), p->hero->shape);
 }
 
 static Reg as_sum(const Product *p, Reg x, int vector)

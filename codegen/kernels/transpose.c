@@ -26,7 +26,7 @@ void emit_transpose(Emitter *e, const Kernel *kernel, Span steps)
                     for (int i = 0; i < rows.size; i++) {
                         Shape index = SHAPE(at.dims[0], dim_add(rows.first, DIM(i)), middle.at,
                                             dim_add(columns.first, e->lanes.index));
-                        store_at(e, pointer_to(e, root), root->type, index_offset(index, loops),
+                        store_at(e, pointer_to(e, root), root->type, root_offset(e, index, loops),
                                  square[i]);
                     }
                 }

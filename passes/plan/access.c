@@ -54,7 +54,7 @@ static void trace(Tracer *t, Value value, Shape index)
     if (is_immediate(value))
         return;
     if (value != t->kernel->root && t->plan->is_stored[value->id]) {
-        record(t, value, index_offset(index, value->shape));
+        record(t, value, index_offset(index, storage_shape(t->plan, value)));
         return;
     }
     if (is_view(value)) {

@@ -52,7 +52,8 @@ static bool reads(const Kernel *kernel, Value value)
 static bool add_earlier_stage(const Bander *b, Band *band, Kernel *kernel)
 {
     if (kernel->kind > KERNEL_PACK || !dim_is_static(kernel->step_elements) ||
-        dim_is(kernel->step_elements, 0) || kernel->cost.bytes < 1)
+        dim_is(kernel->step_elements, 0) || kernel->cost.bytes < 1 ||
+        b->plan->housings[kernel->root->id].house)
         return false;
     Stage stage = {kernel};
     int reader_count = 0;

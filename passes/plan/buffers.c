@@ -41,7 +41,7 @@ static int end_of(const Assigner *a, const Region *region)
 /* A use from an inner region lasts until that region has run for the last time. */
 static void note_use(Assigner *a, Value value, const Region *region, int time)
 {
-    value = without_reshapes(value);
+    value = buffer_owner(a->plan, value);
     for (; region != value->region; region = region->owner->region)
         time = end_of(a, region);
     a->last_uses[value->id] = (int)max_int(a->last_uses[value->id], time);
@@ -54,6 +54,7 @@ static void note_uses(Assigner *a, Tasks tasks, const Region *region)
     EACH (it, tasks) {
         const Task *task = *it;
         EACH (stage, task->stages) {
+            note_use(a, stage->kernel->root, region, task->end);
             EACH (input, stage->kernel->inputs)
                 note_use(a, *input, region, task->end);
             if (stage->kernel->kind == KERNEL_SCATTER)
@@ -128,7 +129,9 @@ static Buffer *spent_buffer(const Assigner *a, Value value, const Region *region
 
 static void assign_kernels(Assigner *a, Tasks *tasks, const Task *task)
 {
-    Value root = task->stages.items[task->stages.count - 1].kernel->root;
+    Value root = buffer_owner(a->plan, task->stages.items[task->stages.count - 1].kernel->root);
+    if (a->plan->buffers[root->id])
+        return; /* a house, which its first part has placed */
     Buffer *buffer =
         root->op == OP_SCATTER ? spent_buffer(a, root->in[0], root->region, task) : NULL;
     if (!buffer)

@@ -74,8 +74,8 @@ static void use_in_rows(Fuser *f, Value value, Use use, bool needs_contiguous)
     for (int depth = 0; is_view(base) && !f->plan->is_stored[base->id]; depth++) {
         index = index_through_view(base, index);
         base = base->in[0];
-        if (depth == MAX_DEPTH ||
-            !is_walkable(index_offset(index, base->shape), position, needs_contiguous)) {
+        if (depth == MAX_DEPTH || !is_walkable(index_offset(index, storage_shape(f->plan, base)),
+                                               position, needs_contiguous)) {
             base = value;
             break;
         }
@@ -139,7 +139,7 @@ static bool shapes_loops(Value value)
     return value->op >= OP_SCATTER && value->op <= OP_TILE_TRANSFORM;
 }
 
-static bool takes_epilogue(Value hero)
+bool takes_epilogue(Value hero)
 {
     if (hero->op == OP_TILE_TRANSFORM)
         return !hero->transform->into_tiles;
@@ -166,7 +166,7 @@ static void decide(Fuser *f, Value value)
 {
     bool *is_stored = &f->plan->is_stored[value->id];
     Use use = f->uses[value->id];
-    if (!use.root && !*is_stored)
+    if ((!use.root && !*is_stored) || f->plan->is_house[value->id])
         return;
     if (is_in_memory(value)) {
         *is_stored = true;

@@ -23,6 +23,14 @@ static void note_symbols(Dim dim, void *context)
     }
 }
 
+static void describe_storage(Gatherer *g, Value value)
+{
+    Shape shape = storage_shape(g->plan, value);
+    text_append(&g->key, shape.dims, (size_t)shape.rank * sizeof(Dim));
+    for (int axis = 0; axis < shape.rank; axis++)
+        note_symbols(shape.dims[axis], g);
+}
+
 static void describe_input(Gatherer *g, Value value)
 {
     text_printf(&g->key, "input %d %d %d;", (int)value->type, value->shape.rank,
@@ -31,6 +39,7 @@ static void describe_input(Gatherer *g, Value value)
     text_printf(&g->key, "%d%d", is_weight(value), g->plan->is_stored[value->id]);
     for (int axis = 0; axis < value->shape.rank; axis++)
         note_symbols(value->shape.dims[axis], g);
+    describe_storage(g, value);
 }
 
 static size_t gather(Gatherer *g, Value value)
@@ -135,6 +144,7 @@ Kernel *create_kernel(Plan *plan, Value root, Value hero, Map *twins)
 
     Gatherer gatherer = {plan, kernel, arena, .key = {arena}};
     gather(&gatherer, root);
+    describe_storage(&gatherer, root);
     schedule_kernel(plan, kernel);
     /* The one choice that rests on an input's contents. */
     text_printf(&gatherer.key, "%d", kernel->kind == KERNEL_PRODUCT && kernel->product.skips_zeros);

@@ -34,9 +34,16 @@ bool runs_in_prologue(Value check_or_size)
     return !check_or_size->region->owner && ir_is_known_at_shape_time(check_or_size->in[0]);
 }
 
+Value buffer_owner(const Plan *plan, Value value)
+{
+    value = without_reshapes(value);
+    Value house = plan->housings[value->id].house;
+    return house ? house : value;
+}
+
 Buffer *plan_buffer(const Plan *plan, Value value)
 {
-    return plan->buffers[without_reshapes(value)->id];
+    return plan->buffers[buffer_owner(plan, value)->id];
 }
 
 Assumed typical_sizes(Shape shape)
@@ -50,7 +57,7 @@ Assumed typical_sizes(Shape shape)
 static bool needs_kernel(const Plan *plan, Value value)
 {
     return plan->is_stored[value->id] && value->op != OP_PARAMETER && value->op != OP_RESULT &&
-           !is_weight(value);
+           !is_weight(value) && !plan->is_house[value->id];
 }
 
 static Tasks list_tasks(Lister *lister, const Region *region)
@@ -123,8 +130,12 @@ Plan *plan_create(Program *program, const Target *target, PlanOptions options)
     Plan *plan = NEW(program->arena, Plan);
     *plan = (Plan){program, target};
     plan->is_stored = NEW_ARRAY(program->arena, bool, program->inst_count);
+    plan->is_house = NEW_ARRAY(program->arena, bool, program->inst_count);
+    plan->housings = NEW_ARRAY(program->arena, Housing, program->inst_count);
     plan->buffers = NEW_ARRAY(program->arena, Buffer *, program->inst_count);
 
+    if (!options.without_fusion)
+        find_houses(plan);
     Lister lister = {plan, choose_stored_values(plan, !options.without_fusion)};
     plan->tasks = list_tasks(&lister, program->body);
     if (!options.without_bands)

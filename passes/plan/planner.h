@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "passes/plan.h"
 
+void find_houses(Plan *plan);
 /* Fills plan->is_stored, and returns each root's hero by instruction id. */
 Value *choose_stored_values(Plan *plan, bool may_fuse);
 /* `twins` remembers the kernels made so far. */
@@ -15,7 +16,11 @@ void form_bands(Plan *plan);
 void assign_buffers(Plan *plan);
 void assign_slots(Plan *plan, Buffer *const *buffers, int count);
 
+/* The value under any reshapes, or its house. */
+Value buffer_owner(const Plan *plan, Value value);
 bool runs_in_prologue(Value check_or_size);
+/* A hero whose kernel can go on to compute what follows it. */
+bool takes_epilogue(Value hero);
 /* A constant, or a pack of one: it needs no kernel. */
 bool is_weight(Value value);
 

@@ -26,6 +26,9 @@ static void print_kernel(Text *text, const Plan *plan, const Kernel *kernel, int
         text_printf(text, "tiles of %d rows by ", kernel->product.tile_rows);
     text_printf(text, "%d lanes, into ", kernel->lanes);
     print_buffer(text, plan_buffer(plan, kernel->root));
+    Housing housing = plan->housings[kernel->root->id];
+    if (housing.house)
+        text_printf(text, ", from element %" PRId64 " of a concat", housing.start);
     if (kernel->code != kernel)
         text_printf(text, ", with the code of %s", kernel->code->name);
     text_printf(text, "\n");

@@ -19,6 +19,8 @@ static bool is_plain_from(const Plan *plan, const Kernel *kernel, int first)
     Shape outer = index_symbols(pool, shape_range(shape, 0, first));
     Shape index = shape_join(outer, index_unflatten(position->dim, inner));
     Accesses accesses = trace_accesses(plan, kernel, index);
+    Access store = {kernel->root, index_offset(index, storage_shape(plan, kernel->root))};
+    PUSH(plan->program->arena, accesses, store);
     EACH (access, accesses) {
         Dim stride;
         if (!index_stride(access->offset, position, &stride) || dim_low(stride) < 0 ||

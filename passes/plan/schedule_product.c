@@ -65,7 +65,8 @@ static void add_stream(const Plan *plan, Kernel *kernel, Value value, Assumed si
 {
     ProductSchedule *product = &kernel->product;
     Dim row;
-    if (dim_divide_exactly(shape_count(value->shape), product->shape.rows, &row) &&
+    if (!plan->housings[value->id].house &&
+        dim_divide_exactly(shape_count(value->shape), product->shape.rows, &row) &&
         dim_is_static(row) &&
         assumed_bytes(value, sizes, NULL) > (double)plan->target->l2_bytes * 0.3)
         PUSH(plan->program->arena, product->streams, ((Stream){value, row.constant}));

@@ -99,6 +99,18 @@ static void a_value_read_at_two_places_is_stored(void **arena)
     assert_int_equal(plan->kernels.items[0]->root->op, OP_EXP);
 }
 
+static void a_dense_block_grows_in_place(void **arena)
+{
+    Builder *b = begin(*arena);
+    Value x = convolve(b, fed(b, SHAPE(DIM(1), DIM(8), DIM(8), DIM(16))), 1, 16, 1);
+    for (int layer = 0; layer < 3; layer++)
+        x = ir_concat(b, (Value[]){x, relu(b, convolve(b, x, 1, 32, 1))}, 2, 3);
+    const Plan *plan = planned(b, x, false);
+    assert_int_equal(plan->tasks.count, 4);
+    assert_int_equal(count_kernels(plan, KERNEL_PRODUCT), 4);
+    assert_int_equal(plan_workspace_estimate(plan, (Assumed){1}), 0);
+}
+
 static void a_wide_middle_runs_in_bands_at_any_batch(void **arena)
 {
     Builder *b = begin(*arena);
@@ -161,6 +173,7 @@ int main(void)
         TEST(a_dense_layer_is_one_kernel_that_writes_the_output),
         TEST(equal_layers_share_code_and_two_slots),
         TEST(a_value_read_at_two_places_is_stored),
+        TEST(a_dense_block_grows_in_place),
         TEST(a_wide_middle_runs_in_bands_at_any_batch),
         TEST(exact_forbids_winograd),
         TEST(a_provable_crop_is_not_padded),

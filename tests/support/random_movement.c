@@ -113,6 +113,29 @@ Sample step_concat(Generator *g, Sample x)
     return moved(all, ir_concat(g->b, parts, count, axis));
 }
 
+/* As in a dense block: each round joins what a layer makes of everything so far. */
+Sample step_branches(Generator *g, Sample x)
+{
+    static const Step layers[] = {step_dot, step_conv, step_conv, step_window, step_unary};
+    Sample all = layers[draw(g, 0, 2)](g, x);
+    int axis = chance(g, 70) ? rank_of(all.value) - 1 : draw_axis(g, &all);
+    for (int64_t round = draw(g, 1, 3); round > 0; round--) {
+        Sample part = layers[draw(g, 0, COUNT_OF(layers) - 1)](g, all);
+        if (!part.value || ir_failed(g->b))
+            break;
+        Shape shape = all.value->shape;
+        if (rank_of(part.value) == shape.rank)
+            shape.dims[axis] = dim_of(part.value, axis);
+        part = fitted(g, part, all.value->type, shape);
+        if (chance(g, 50) && type_is(part.value->type, CLASS_NUMBER))
+            part.value = ir_neg(g->b, part.value);
+        int first = chance(g, 70);
+        Value parts[] = {part.value, all.value, part.value};
+        all = mixture(ir_concat(g->b, parts + first, 2, axis), all, part);
+    }
+    return all;
+}
+
 /* Mostly within `size`, and otherwise anywhere. */
 static Value draw_indices(Generator *g, Shape shape, Dim size)
 {

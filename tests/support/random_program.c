@@ -244,11 +244,11 @@ Sample partner(Generator *g, Type type, Shape shape)
 
 /* Repeats weigh a step. */
 static const Step steps[] = {
-    step_unary,  step_binary,    step_binary, step_binary,  step_select,    step_convert,
-    step_reduce, step_normalize, step_scan,   step_dot,     step_dot,       step_conv,
-    step_conv,   step_conv,      step_window, step_reshape, step_transpose, step_broadcast,
-    step_slice,  step_pad,       step_concat, step_gather,  step_scatter,   step_argsort,
-    step_resize, step_loop,      step_case,
+    step_branches,  step_unary,  step_binary,    step_binary, step_binary,  step_select,
+    step_convert,   step_reduce, step_normalize, step_scan,   step_dot,     step_dot,
+    step_conv,      step_conv,   step_conv,      step_window, step_reshape, step_transpose,
+    step_broadcast, step_slice,  step_pad,       step_concat, step_gather,  step_scatter,
+    step_argsort,   step_resize, step_loop,      step_case,
 };
 
 Sample grow(Generator *g, Sample x, int count)
@@ -339,7 +339,7 @@ static uint32_t set_of(const Step *chosen, int count)
 /* Layers on an image, which is what bands and the fast convolutions are for. */
 static Sample start_network(Generator *g)
 {
-    static const Step layers[] = {step_conv, step_binary, step_window};
+    static const Step layers[] = {step_branches, step_conv, step_binary, step_window};
     g->steps = set_of(layers, COUNT_OF(layers)) | (chance(g, 50) ? g->steps : 0);
     g->is_network = true;
     g->wild_percent = 0;

@@ -70,6 +70,7 @@ Sample step_broadcast(Generator *g, Sample x);
 Sample step_slice(Generator *g, Sample x);
 Sample step_pad(Generator *g, Sample x);
 Sample step_concat(Generator *g, Sample x);
+Sample step_branches(Generator *g, Sample x);
 Sample step_gather(Generator *g, Sample x);
 Sample step_scatter(Generator *g, Sample x);
 Sample step_argsort(Generator *g, Sample x);
