@@ -19,11 +19,6 @@ enum {
 Inst *build_raw(Builder *b, Inst draft);
 /* The same, unless the draft is too large, is empty or folds. */
 Value build(Builder *b, Inst draft);
-/* Literal element 0, repeated over `shape`. */
-Value build_splat(Builder *b, const Literal *literal, Shape shape);
-Value build_dims(Builder *b, Type type, Shape shape, const Dim *values);
-/* What follows a check that always fails. It never runs, so zeros will do. */
-Value build_unreachable(Builder *b, Type type, Shape shape);
 const char *with_origin(const Builder *b, const char *what);
 
 /* Each reports what is wrong, and is false once the builder has failed. */
@@ -35,6 +30,13 @@ bool accept_same_type(Builder *b, const char *operation, Value x, Value y);
 /* The element count of a static shape, and INT64_MAX for any other. */
 int64_t static_count(Shape shape);
 bool shape_is_empty(Shape shape);
+
+/* sources.c */
+/* Literal element 0, repeated over `shape`. */
+Value build_splat(Builder *b, const Literal *literal, Shape shape);
+Value build_dims(Builder *b, Type type, Shape shape, const Dim *values);
+/* What follows a check that always fails. It never runs, so zeros will do. */
+Value build_unreachable(Builder *b, Type type, Shape shape);
 
 /* checks.c. These are false where the condition can never hold. */
 bool require(Builder *b, Dim condition, const char *format, ...) PRINTF_LIKE(3);
