@@ -4,6 +4,8 @@
 
 #include "base/integer.h"
 
+enum { MAX_CONCAT_PARTS = 128 };
+
 static Shape with_rank(Shape shape, int rank)
 {
     Shape ones = SCALAR;
@@ -306,6 +308,17 @@ Value ir_pad_axis(Builder *b, Value x, int axis, Dim low, Dim high, Value fill)
     return ir_pad(b, x, padding, fill);
 }
 
+/* One kernel branches over all of its parts, and LLVM's time for that grows with their square. */
+static Value concat_in_groups(Builder *b, const Value *parts, int count, int axis)
+{
+    int group_count = (int)ceil_div(count, MAX_CONCAT_PARTS);
+    Value *groups = NEW_ARRAY(b->arena, Value, group_count);
+    for (int i = 0, first = 0; i < group_count; i++, first += MAX_CONCAT_PARTS)
+        groups[i] =
+            ir_concat(b, parts + first, (int)min_int(count - first, MAX_CONCAT_PARTS), axis);
+    return ir_concat(b, groups, group_count, axis);
+}
+
 Value ir_concat(Builder *b, const Value *parts, int count, int axis)
 {
     if (count < 1)
@@ -333,6 +346,8 @@ Value ir_concat(Builder *b, const Value *parts, int count, int axis)
             draft.in[draft.in_count++] =
                 ir_ensure_shape(b, parts[i], shape_with(shape, axis, size));
     }
+    if (draft.in_count > MAX_CONCAT_PARTS)
+        return concat_in_groups(b, draft.in, draft.in_count, axis);
     return draft.in_count == 1 ? draft.in[0] : build(b, draft);
 }
 

@@ -183,6 +183,22 @@ static void keeps_splats_small(void **state)
     assert_valid(t);
 }
 
+static void groups_the_parts_of_a_wide_concat(void **state)
+{
+    enum { PARTS = 128 * 128 + 1 };
+    BENCH;
+    Value *parts = NEW_ARRAY(b->arena, Value, PARTS);
+    for (int i = 0; i < PARTS; i++)
+        parts[i] = ir_full(b, TYPE_F32, SHAPE(DIM(16)), i);
+    Value all = ir_concat(b, parts, PARTS, 0);
+    assert_shape(t, all, "[262160]");
+    EACH_INST (inst, b->region)
+        assert_in_range(inst->in_count, 0, 128);
+    const Literal *joined = ir_known_literal(b, all);
+    for (int i = 0; i < 16 * PARTS; i++)
+        assert_int_equal(literal_int(joined, i), i / 16);
+}
+
 static void infers_shapes(void **state)
 {
     BENCH;
@@ -334,6 +350,7 @@ int main(void)
         TEST(broadcasts_and_checks_once),
         TEST(reuses_only_earlier_checks),
         TEST(keeps_splats_small),
+        TEST(groups_the_parts_of_a_wide_concat),
         TEST(infers_shapes),
         TEST(refuses_malformed_operands),
         TEST(fails_in_a_branch_only_when_it_runs),
