@@ -6,6 +6,8 @@
 
 /* No shape, list of axes or list of paddings comes near this. */
 enum { MAX_KNOWN_INTS = 1 << 20 };
+/* Each of these becomes a symbol with its checks, and is a term of every sum after it. */
+enum { MAX_COMPUTED_SIZES = 1 << 10 };
 enum { GUESSED_BOUND = 64 };
 
 static const char *why_unknown(Op *op, int index, Value x)
@@ -113,6 +115,15 @@ Dim data_size(Op *op, Value size)
     return ir_size(b, size, bound);
 }
 
+static bool can_compute_sizes(Op *op, int index, int count)
+{
+    Builder *b = builder_of(op);
+    if (count > MAX_COMPUTED_SIZES)
+        ir_fail(b, "input %d lists %d sizes, but one that is not a constant may list at most %d",
+                index, count, MAX_COMPUTED_SIZES);
+    return !ir_failed(b);
+}
+
 /* x has the `count` elements of input `index`. */
 static Sizes sizes_in(Op *op, int index, Value x, int count, Sizes bounds)
 {
@@ -120,6 +131,8 @@ static Sizes sizes_in(Op *op, int index, Value x, int count, Sizes bounds)
     const Dim *known = count ? ir_known_dims(b, x) : NULL;
     if (known || !count)
         return (Sizes){known, count};
+    if (!can_compute_sizes(op, index, count))
+        return (Sizes){0};
     Dim *sizes = NEW_ARRAY(b->arena, Dim, count);
     for (int i = 0; i < count && !ir_failed(b); i++) {
         Value element = ir_reshape(b, ir_slice_axis(b, x, 0, DIM(i), DIM(1)), SCALAR);
@@ -167,7 +180,8 @@ Sizes partition_input(Op *op, int index, Opcode combine, Dim total)
     Builder *b = builder_of(op);
     int count = integer_count(op, index);
     Value x = ir_flatten(b, input(op, index));
-    if (!ir_known_dims(b, x) && !ir_is_known_at_shape_time(x))
+    if (!ir_known_dims(b, x) && !ir_is_known_at_shape_time(x) &&
+        can_compute_sizes(op, index, count))
         x = with_rest_at_run_time(b, x, count, combine, total);
     Dim *bounds = NEW_ARRAY(b->arena, Dim, count);
     for (int i = 0; i < count; i++)

@@ -225,10 +225,14 @@ static void lower_reverse_sequence(Builder *b, Op *op)
 
 static void lower_roll(Builder *b, Op *op)
 {
+    enum { MAX_SHIFTS = 256 };
     Value x = input(op, 0), shifts = ir_convert(b, ir_flatten(b, input(op, 1)), TYPE_I64);
     Ints axes = const_ints(op, 2);
     ir_require_equal(b, dim_of(shifts, 0), DIM(axes.count), "each axis needs one shift");
-    for (int i = 0; i < axes.count; i++) {
+    if (axes.count > MAX_SHIFTS)
+        ir_fail(b, "has %d shifts, but the limit is %d; add up those of each axis", axes.count,
+                MAX_SHIFTS);
+    for (int i = 0; i < axes.count && !ir_failed(b); i++) {
         int axis = checked_axis(op, axes.items[i], rank_of(x));
         Dim size = dim_of(x, axis);
         Value period = size_like(b, shifts, dim_max(size, DIM(1)));

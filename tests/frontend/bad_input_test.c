@@ -154,6 +154,14 @@ static void wrong_types_and_sizes(void **state)
         {X INTS("n", 2000000000, "1") NODE("y", "Reshape", "input: ['x', 'n']"),
          "g: node 'y' (Reshape): input 1 must have a fixed number of elements, at most 1048576, "
          "but has shape [2000000000]"},
+        {X FEED("n", "DT_INT32", SIZE(1000000)) NODE("y", "Reshape", "input: ['x', 'n']"),
+         "g: node 'y' (Reshape): input 1 lists 1000000 sizes, but one that is not a constant may "
+         "list at most 1024"},
+        {X INTS("n", 1000000, "0") NODE("y", "Roll", "input: ['x', 'n', 'n']"),
+         "g: node 'y' (Roll): has 1000000 shifts, but the limit is 256; add up those of each axis"},
+        {X FEED("n", "DT_INT32", SIZE(1000000)) NODE("y", "Fill", "input: ['n', 'x']"),
+         "g: node 'y' (Fill): input 0 lists 1000000 sizes, but one that is not a constant may list "
+         "at most 1024"},
     };
     assert_graphs_refused(*state, cases, COUNT_OF(cases));
 }
