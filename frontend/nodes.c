@@ -97,13 +97,6 @@ static void check_declared_type(Builder *b, const Op *op)
             data_type_name(declared->types[0]));
 }
 
-static void check_input_count(Builder *b, const Node *node, const OpDef *def)
-{
-    int count = node->inputs.count, expected = op_input_count(def);
-    if (expected != ANY_INPUTS && count != expected)
-        ir_fail(b, "has %d input%s, but takes %d", count, count == 1 ? "" : "s", expected);
-}
-
 /* An op may also be the name of a function. */
 static void lower_direct_call(Op *op)
 {
@@ -144,9 +137,6 @@ void lower_node(Scope *scope, const Node *node)
     if (--l->budget < 0)
         ir_fail(b, "inlining the graph's functions and loops takes more than %d extra nodes",
                 MAX_INLINED_NODES);
-    const RegisteredOp *rows = registry_rows(l->context.registry, node->op);
-    if (rows)
-        check_input_count(b, node, rows->rows.items[0]);
     Item *inputs = NEW_ARRAY(l->arena, Item, node->inputs.count);
     for (int i = 0; i < node->inputs.count; i++)
         inputs[i] = edge_item(scope, &node->inputs.items[i]);
@@ -157,6 +147,7 @@ void lower_node(Scope *scope, const Node *node)
     struct Operands operands = {&l->context, scope, scope->attrs, inputs,
                                 .function = scope->function->name};
     Op op = {node, NULL, node->inputs.count, &operands};
+    const RegisteredOp *rows = registry_rows(l->context.registry, node->op);
     if (rows && rows->rows.items[0]->flow == FLOW_BRANCH && node->inputs.count)
         note_predicate(scope, node->inputs.items);
     if (rows)

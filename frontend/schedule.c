@@ -89,10 +89,6 @@ static const Edge *original(const Scheduler *s, const Edge *edge, bool stays_in_
 
 static void classify_switch(Scheduler *s, const Node *node)
 {
-    if (node->inputs.count != 2) {
-        refuse(s, node, "needs two inputs");
-        return;
-    }
     const Edge *source = original(s, &node->inputs.items[1], false);
     Split like = {flow_of(s, source->source) == FLOW_LOOP_CONDITION ? SPLIT_LOOP : SPLIT_FORK,
                   .node = node, .predicate = original(s, &node->inputs.items[1], true),
@@ -396,11 +392,24 @@ static void rebuild(Scheduler *s, const Function *function, Nodes order, Schedul
         note_result(s, schedule, &function->results.items[i]);
 }
 
+/* From here on, a node has the inputs that its op takes. */
+static bool check_input_count(const Node *node, const Registry *registry, Diag *diag)
+{
+    const OpDef *def = registry_find(registry, node->op);
+    int count = node->inputs.count, expected = def ? op_input_count(def) : ANY_INPUTS;
+    return expected == ANY_INPUTS || count == expected ||
+           diag_fail(diag, "node '%s' (%s): has %d input%s, but takes %d", node->name, node->op,
+                     count, count == 1 ? "" : "s", expected);
+}
+
 Schedule *schedule_function(const Function *function, const Registry *registry, Diag *diag)
 {
     Nodes order = {0};
     if (!topological_order(function, registry, &order, diag))
         return NULL;
+    EACH (node, order)
+        if (!check_input_count(*node, registry, diag))
+            return NULL;
     Schedule *schedule = NEW(diag->arena, Schedule);
     bool is_straight = true;
     EACH (node, order)

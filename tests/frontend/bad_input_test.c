@@ -209,6 +209,10 @@ static void malformed_functions_and_loops(void **state)
              FUNCTION("g", "node_def { name: 'c' input: 'a' " CALL("f") " }", "c:output:0") "}",
          "g: node 'y/c/c' (PartitionedCall): function 'f' calls itself, and recursion is not "
          "supported"},
+        {X NODE("p", "Enter", "input: '^x'" FRAME("loop")) NODE("y", "Switch", "input: ['x', 'p']"),
+         "g: node 'p' (Enter): has 0 inputs, but takes 1"},
+        {X NODE("p", "Switch", "input: '^x'") NODE("y", "Switch", "input: ['x', 'p']"),
+         "g: node 'p' (Switch): has 0 inputs, but takes 2"},
         {X NODE("y", "NextIteration", "input: 'x'"),
          "g: node 'y' (NextIteration): is not inside a loop"},
         {X NODE("y", "Exit", "input: 'x'"),
