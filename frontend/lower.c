@@ -133,12 +133,12 @@ static Item all_missing(Arena *arena, Items items)
     return all;
 }
 
-static int64_t node_budget(const GraphFile *file)
+static int64_t node_count(const GraphFile *file)
 {
     int64_t count = file->graph.nodes.count;
     EACH (function, file->functions)
         count += (*function)->body.nodes.count;
-    return MAX_INLINED_NODES + 8 * count;
+    return count;
 }
 
 static Program *attempt(Lowerer *l, Diag *diag)
@@ -147,7 +147,9 @@ static Program *attempt(Lowerer *l, Diag *diag)
     *l->b = builder_create(program_create(l->arena), diag);
     l->context.store = (Store){0};
     l->constants = (Map){0};
-    l->budget = node_budget(&selection->model->file);
+    int64_t nodes = node_count(&selection->model->file);
+    l->budget = MAX_INLINED_NODES + 8 * nodes;
+    l->most_insts = MAX_EXTRA_INSTS + INSTS_PER_NODE * nodes;
     if (l->record)
         l->record->count = 0;
 

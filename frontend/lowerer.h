@@ -7,6 +7,8 @@
 #include "registry/context.h"
 
 enum { MAX_INLINED_NODES = 500000 }; /* beyond eight times those that the file holds */
+/* One node may become thousands of instructions, so those are counted too. */
+enum { MAX_EXTRA_INSTS = 1000000, INSTS_PER_NODE = 64 };
 
 /* A variable of the model. It outlives an attempt at lowering. */
 typedef struct ModelVariable {
@@ -39,7 +41,7 @@ typedef struct Lowerer {
     Map constants;
     LoweredNodes *record;
     int nesting;
-    int64_t budget;
+    int64_t budget, most_insts;
     const Node *open_flag; /* a fed scalar that chose between branches */
 } Lowerer;
 

@@ -137,6 +137,9 @@ void lower_node(Scope *scope, const Node *node)
     if (--l->budget < 0)
         ir_fail(b, "inlining the graph's functions and loops takes more than %d extra nodes",
                 MAX_INLINED_NODES);
+    if (b->program->inst_count > l->most_insts)
+        ir_fail(b, "the graph expands to more than %d extra instructions; split the model",
+                MAX_EXTRA_INSTS);
     Item *inputs = NEW_ARRAY(l->arena, Item, node->inputs.count);
     for (int i = 0; i < node->inputs.count; i++)
         inputs[i] = edge_item(scope, &node->inputs.items[i]);

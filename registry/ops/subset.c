@@ -104,7 +104,7 @@ static Value rows_of(Builder *b, Value data, Value ids)
 
 static void lower_partition(Builder *b, Op *op)
 {
-    enum { MOST_PARTITIONS = 1 << 16 };
+    enum { MOST_PARTITIONS = 1 << 12 }; /* each is a search of its own */
     int64_t count = required_int(op, "num_partitions");
     if (count < 1 || count > MOST_PARTITIONS)
         ir_fail(b, "num_partitions must lie between 1 and %d", MOST_PARTITIONS);

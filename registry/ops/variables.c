@@ -76,7 +76,7 @@ static void lower_count_up_to(Builder *b, Op *op)
 
 static void lower_is_initialized(Builder *b, Op *op)
 {
-    Item item = op->input_count ? op->operands->inputs[0] : input_item(op, 0);
+    Item item = op->operands->inputs[0];
     set_output(op, 0, ir_int(b, TYPE_BOOL, item.kind != ITEM_VARIABLE || item.variable->has_value));
 }
 

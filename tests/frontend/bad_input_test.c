@@ -257,6 +257,25 @@ static void calls_that_explode(void **state)
     assert_true(wide && deep);
 }
 
+static void nodes_that_explode(void **state)
+{
+#define IDS FEED("ids", "DT_INT32", SIZE(2))
+#define PARTITION(name, from, parts) \
+    NODE(name, "DynamicPartition",   \
+         "input: ['" from "', 'ids']" ATTR("num_partitions", "i: " #parts))
+    bool one = graph_is_refused(
+        *state, X IDS PARTITION("y", "x", 65536),
+        "g: node 'y' (DynamicPartition): num_partitions must lie between 1 and 4096");
+    Text text = {.arena = *state};
+    text_printf(&text, X IDS NODE("y", "Neg", "input: 'p100'") NODE("p0", "Neg", "input: 'x'"));
+    for (int i = 0; i < 100; i++)
+        text_printf(&text, PARTITION("p%d", "p%d", 4096), i + 1, i);
+    bool many = graph_is_refused(
+        *state, text_string(&text),
+        "g: node 'p*: the graph expands to more than 1000000 extra instructions; split the model");
+    assert_true(one && many);
+}
+
 static void a_huge_splat_takes_no_memory(void **state)
 {
     const char *folder = scratch_folder(*state);
@@ -324,6 +343,7 @@ int main(void)
         TEST(sizes_that_outgrow_32_bits),
         TEST(malformed_functions_and_loops),
         TEST(calls_that_explode),
+        TEST(nodes_that_explode),
         TEST(a_huge_splat_takes_no_memory),
         TEST(damaged_files_and_full_disks),
         TEST(what_the_fuzzers_found),
