@@ -36,11 +36,26 @@ static void register_back_end(Arch arch)
     }
 }
 
-/* Passes that take much time and gain nothing. Strength reduction is one on x86, whose addresses
- * hold a base, a scaled counter and a constant. The C API has no other way to turn them off. */
-static void skip_idle_passes(Arch arch)
+/* On x86 these passes take a third of LLVM's time, and the kernels run as fast without them: an
+ * address there holds a base, a scaled counter and a constant, so it needs no strength reduction.
+ * The C API can turn them off only for the whole process. */
+static void skip_idle_passes(Arena *arena, Arch arch)
 {
-    const char *words[] = {"ingot", arch == ARCH_X86_64 ? "-disable-lsr=1" : "-disable-lsr=0"};
+    static const char *const passes[] = {
+        "lsr",
+        "constant-hoisting",
+        "machine-cse",
+        "machine-sink",
+        "copyprop",
+        "branch-fold",
+        "tail-duplicate",
+        "early-taildup",
+        "x86-lea-opt",
+        "x86-domain-reassignment",
+    };
+    const char *words[1 + COUNT_OF(passes)] = {"ingot"};
+    for (int i = 0; i < COUNT_OF(passes); i++)
+        words[1 + i] = arena_printf(arena, "-disable-%s=%d", passes[i], arch == ARCH_X86_64);
     LLVMParseCommandLineOptions(COUNT_OF(words), words, NULL);
 }
 
@@ -49,7 +64,7 @@ static void skip_idle_passes(Arch arch)
 LLVMTargetMachineRef back_end_create(const Target *target, LLVMCodeModel code_model, Diag *diag)
 {
     register_back_end(target->arch);
-    skip_idle_passes(target->arch);
+    skip_idle_passes(diag->arena, target->arch);
     LLVMTargetRef llvm_target = NULL;
     char *message = NULL;
     if (LLVMGetTargetFromTriple(target->triple, &llvm_target, &message)) {

@@ -89,7 +89,8 @@ typedef struct ProductSchedule {
     int64_t typical_tiles; /* in a block */
     int weights_level;     /* the nearest cache that holds the weights: 1, 2, or 3 for neither */
     ARRAY(Stream) streams;
-    Value bias_sum; /* an add of the product and a row, with which its sums begin; or NULL */
+    bool streams_by_group; /* a block is too large to fetch ahead, but one group of it is not */
+    Value bias_sum;        /* an add of the product and a row, with which its sums begin; or NULL */
 } ProductSchedule;
 
 typedef struct Kernel {

@@ -64,6 +64,27 @@ static void prefetch_weights(Product *p, Dim turn, Span depths)
         prefetch_share(p, p->weights, next_weights(p), size, turn, schedule->typical_tiles, depths);
 }
 
+/* A group's part of each row is a short run, far from the next, which no hardware foresees. So each
+ * round along the depth fetches a few lines of the next group's runs, one row after another. */
+static void prefetch_next_group(Product *p, Stream stream, Span depths)
+{
+    Emitter *e = p->e;
+    Type type = stream.value->type;
+    int64_t run = stream.row_elements / p->shape.groups, line = CACHE_LINE / type_bytes(type);
+    int64_t lines = max_int(ceil_div(run, line), 1),
+            step = dim_sub(depths.end, depths.begin).constant;
+    int64_t count = ceil_div(p->rows.size * lines, max_int(p->shape.depth.constant / step, 1));
+    Dim corner = dim_add(dim_mul(p->rows.first, DIM(stream.row_elements)),
+                         dim_mul(dim_add(p->group, DIM(1)), DIM(run)));
+    Reg first = address_at(e, pointer_to(e, stream.value), type, corner);
+    for (int64_t i = 0; i < min_int(count, MOST_PREFETCHES); i++) {
+        Dim turn = dim_add(dim_mul(dim_div(depths.begin, DIM(step)), DIM(count)), DIM(i));
+        Dim row = dim_mul(dim_div(turn, DIM(lines)), DIM(stream.row_elements));
+        prefetch(e, address_at(e, first, type,
+                               dim_add(row, dim_mul(dim_mod(turn, DIM(lines)), DIM(line)))));
+    }
+}
+
 void prefetch_ahead(Product *p, Span depths)
 {
     const ProductSchedule *schedule = &p->kernel->product;
@@ -71,6 +92,10 @@ void prefetch_ahead(Product *p, Span depths)
     Dim turn = dim_min(dim_sub(p->rows.number, p->block.begin), DIM(tiles - 1));
     prefetch_weights(p, turn, depths);
     EACH (stream, schedule->streams) {
+        if (schedule->streams_by_group) {
+            prefetch_next_group(p, *stream, depths);
+            continue;
+        }
         int64_t panels = ceil_div(p->shape.columns.constant, p->kernel->lanes);
         int64_t tile = stream->row_elements * schedule->tile_rows;
         Dim panel = dim_add(dim_mul(p->group, DIM(panels)), p->columns.number);

@@ -122,8 +122,10 @@ static void choose_blocks(const Plan *plan, Kernel *kernel)
     product->typical_tiles = min_int((int64_t)ceil(tiles / batch), product->block_tiles);
     product->weights_level = 1 + (weights > l1) + (weights > l2 / 2);
 
-    if (!weights_stay || product->depth_pieces > 1 || !dim_is(product->shape.batch, 1) ||
-        !dim_is_static(product->shape.depth) || !dim_is_static(product->shape.columns))
+    product->streams_by_group = !weights_stay && product->shape.groups > 1;
+    if ((!weights_stay && !product->streams_by_group) || product->depth_pieces > 1 ||
+        !dim_is(product->shape.batch, 1) || !dim_is_static(product->shape.depth) ||
+        !dim_is_static(product->shape.columns))
         return;
     add_stream(plan, kernel, kernel->root, sizes);
     EACH (input, kernel->inputs)
