@@ -96,6 +96,8 @@ void prefetch_ahead(Product *p, Span depths)
             prefetch_next_group(p, *stream, depths);
             continue;
         }
+        if (p->rows.is_in_remainder)
+            continue; /* no rows follow, and a prefetch of unmapped memory is slow */
         int64_t panels = ceil_div(p->shape.columns.constant, p->kernel->lanes);
         int64_t tile = stream->row_elements * schedule->tile_rows;
         Dim panel = dim_add(dim_mul(p->group, DIM(panels)), p->columns.number);

@@ -113,13 +113,6 @@ static bool add_elementwise_readers(const Plan *plan, const Kernel *kernel, Valu
     return true;
 }
 
-static bool reads_through_views(const Plan *plan, Value operand, Value input)
-{
-    while (is_view(operand) && !plan->is_stored[operand->id])
-        operand = operand->in[0];
-    return operand == input;
-}
-
 bool find_footprints(const Plan *plan, const Kernel *kernel, Value input, int stage, Stage *source)
 {
     Reader reader = {stage};
@@ -127,7 +120,7 @@ bool find_footprints(const Plan *plan, const Kernel *kernel, Value input, int st
         return false;
     for (int i = 0; kernel->kind != KERNEL_MAP && i < kernel->hero->in_count; i++) {
         Value operand = kernel->hero->in[i];
-        if (!reads_through_views(plan, operand, input))
+        if (stored_under_views(plan, operand) != input)
             continue;
         if (without_reshapes(operand) != input || !operand_footprint(kernel, i, &reader.footprint))
             return false;

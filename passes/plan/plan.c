@@ -34,6 +34,13 @@ bool runs_in_prologue(Value check_or_size)
     return !check_or_size->region->owner && ir_is_known_at_shape_time(check_or_size->in[0]);
 }
 
+Value stored_under_views(const Plan *plan, Value value)
+{
+    while (is_view(value) && !plan->is_stored[value->id])
+        value = value->in[0];
+    return value;
+}
+
 Value buffer_owner(const Plan *plan, Value value)
 {
     value = without_reshapes(value);

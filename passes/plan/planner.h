@@ -16,6 +16,7 @@ void form_bands(Plan *plan);
 void assign_buffers(Plan *plan);
 void assign_slots(Plan *plan, Buffer *const *buffers, int count);
 
+Value stored_under_views(const Plan *plan, Value value);
 /* The value under any reshapes, or its house. */
 Value buffer_owner(const Plan *plan, Value value);
 bool runs_in_prologue(Value check_or_size);
