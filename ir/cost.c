@@ -60,10 +60,16 @@ double assumed_bytes(const Inst *value, Assumed sizes, bool *guessed)
     return assumed_count(value->shape, sizes, guessed) * type_bytes(value->type);
 }
 
+double cache_time(double bytes, const Target *target)
+{
+    return bytes / ATTAINED_SHARE / target->l2_bytes_per_ns;
+}
+
 double memory_time(double bytes, const Target *target)
 {
-    bool fits = bytes <= (double)target->l2_bytes;
-    return bytes / ATTAINED_SHARE / (fits ? target->l2_bytes_per_ns : target->memory_bytes_per_ns);
+    if (bytes <= (double)target->l2_bytes)
+        return cache_time(bytes, target);
+    return bytes / ATTAINED_SHARE / target->memory_bytes_per_ns;
 }
 
 double cost_time(Cost cost)

@@ -28,6 +28,7 @@ Cost inst_cost(const Inst *inst, const Target *target, Assumed sizes);
 
 /* Moving this many bytes, which come from the smallest cache that holds them. */
 double memory_time(double bytes, const Target *target);
+double cache_time(double bytes, const Target *target); /* for bytes known to be in cache */
 
 /* A core computes while it waits for memory, so the slower of the two counts. */
 double cost_time(Cost cost);

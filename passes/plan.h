@@ -102,6 +102,7 @@ typedef struct Kernel {
     Value hero;    /* the instruction that shapes the loops, if any; the rest is its epilogue */
     Values body;   /* all that it computes, operands first */
     Values inputs; /* the stored values that it reads */
+    Values banded; /* those of its inputs and its root that pass through the scratch of a band */
     ARRAY(const Symbol *) symbols;
     Cost cost;
 

@@ -230,6 +230,9 @@ static void adopt_band(Plan *plan, Task *task, const Band *band)
         *buffer = (Buffer){BUFFER_SCRATCH, i, .bytes = DIM(bytes), .offset = DIM(offset)};
         plan->buffers[stage.kernel->root->id] = buffer;
         offset += bytes;
+        for (int user = i; user >= 0; user--)
+            if (user == i || reads(band->stages[user].kernel, stage.kernel->root))
+                PUSH(plan->program->arena, band->stages[user].kernel->banded, stage.kernel->root);
     }
     plan->thread_bytes = dim_max(plan->thread_bytes, DIM(offset));
 }

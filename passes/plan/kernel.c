@@ -2,6 +2,8 @@
 #include "ir/index.h"
 #include "passes/plan/planner.h"
 
+#include <math.h>
+
 typedef struct Gatherer {
     const Plan *plan;
     Kernel *kernel;
@@ -131,7 +133,10 @@ Cost kernel_cost(const Kernel *kernel, const Target *target, Assumed sizes)
         double bytes = assumed_bytes(*input, sizes, NULL);
         cost.bytes += bytes < most_read ? bytes : most_read;
     }
-    cost.memory_ns = memory_time(cost.bytes, target);
+    double cached = 0;
+    EACH (value, kernel->banded)
+        cached = fmin(cached + assumed_bytes(*value, sizes, NULL), cost.bytes);
+    cost.memory_ns = cache_time(cached, target) + memory_time(cost.bytes - cached, target);
     return cost;
 }
 

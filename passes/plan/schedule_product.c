@@ -61,12 +61,14 @@ static bool should_skip_zeros(const Plan *plan, const Kernel *kernel)
            plan->target->vector_bytes && is_finite(without_reshapes(weights->in[0])->literal);
 }
 
-/* The product's rows, or what its epilogue reads for each result: not a table that it picks from. */
+/* The product's rows, or what its epilogue reads for each result: not a table that it picks from.
+ */
 static bool is_read_in_order(const Plan *plan, const Kernel *kernel, Value input)
 {
     Value rows = stored_under_views(plan, kernel->hero->in[0]);
     return input != kernel->hero->in[1] &&
-           (input == rows || dim_equal(shape_count(input->shape), shape_count(kernel->root->shape)));
+           (input == rows ||
+            dim_equal(shape_count(input->shape), shape_count(kernel->root->shape)));
 }
 
 static void add_stream(const Plan *plan, Kernel *kernel, Value value, Assumed sizes)
