@@ -1,4 +1,5 @@
-/* Lays out a fed operand in the panels that a product streams. codegen/weights.c does so for constants. */
+/* Lays out a fed operand in the panels that a product streams. codegen/weights.c does so for
+ * constants. */
 #include "base/integer.h"
 #include "codegen/kernels/kernels.h"
 
