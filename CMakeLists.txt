@@ -68,7 +68,7 @@ file(CONFIGURE OUTPUT generated/tfcompile_runtime.inc CONTENT "${runtime}\n")
 add_library(ingot_core STATIC ${sources})
 target_include_directories(ingot_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(ingot_core SYSTEM PUBLIC ${llvm_include})
-target_link_libraries(ingot_core PUBLIC ingot_proto ZLIB::ZLIB Threads::Threads llvm m)
+target_link_libraries(ingot_core PUBLIC ingot_proto ZLIB::ZLIB Threads::Threads ingot_llvm m)
 
 add_executable(ingot driver/main.c)
 target_compile_definitions(ingot PRIVATE INGOT_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,5 @@
-# The target `llvm`. Loading the shared library takes longer than compiling a small model, so a
-# program with the property STARTS_FAST gets the archives. The rest, such as tests, link sooner without.
+# The target `ingot_llvm`. Loading the shared library takes longer than compiling a small model, so a
+# program with the property STARTS_FAST gets the archives. The rest link sooner without them.
 option(INGOT_STATIC_LLVM "Link LLVM into the programs, where its archives are installed" ON)
 
 find_program(LLVM_CONFIG NAMES llvm-config-19 REQUIRED)
@@ -17,15 +17,17 @@ ask_llvm(llvm_include --includedir)
 ask_llvm(llvm_library --link-shared --libfiles)
 ask_llvm(llvm_archives --link-static --libfiles
          passes linker orcjit X86 AArch64 ARM RISCV WebAssembly)
-find_library(ZSTD_LIBRARY NAMES zstd libzstd.so.1)
-find_library(CXX_LIBRARY NAMES libstdc++.so.6)
+find_library(INGOT_ZSTD_LIBRARY NAMES zstd libzstd.so.1)
+find_library(INGOT_CXX_LIBRARY NAMES libstdc++.so.6)
 
-add_library(llvm INTERFACE)
-if(INGOT_STATIC_LLVM AND llvm_archives AND ZSTD_LIBRARY AND CXX_LIBRARY AND NOT INGOT_SANITIZE)
-  set(archives ${llvm_archives} ZLIB::ZLIB ${ZSTD_LIBRARY} ${CXX_LIBRARY} m)
+add_library(ingot_llvm INTERFACE)
+if(INGOT_STATIC_LLVM AND llvm_archives AND INGOT_ZSTD_LIBRARY AND INGOT_CXX_LIBRARY
+   AND NOT INGOT_SANITIZE)
+  set(archives ${llvm_archives} ZLIB::ZLIB ${INGOT_ZSTD_LIBRARY} ${INGOT_CXX_LIBRARY}
+               ${CMAKE_DL_LIBS} rt m)
   set(starts_fast $<BOOL:$<TARGET_PROPERTY:STARTS_FAST>>)
-  target_link_libraries(llvm INTERFACE "$<IF:${starts_fast},${archives},${llvm_library}>")
-  target_link_options(llvm INTERFACE "$<${starts_fast}:-no-pie;LINKER:--gc-sections>")
+  target_link_libraries(ingot_llvm INTERFACE "$<IF:${starts_fast},${archives},${llvm_library}>")
+  target_link_options(ingot_llvm INTERFACE "$<${starts_fast}:-no-pie;LINKER:--gc-sections>")
 else()
-  target_link_libraries(llvm INTERFACE ${llvm_library})
+  target_link_libraries(ingot_llvm INTERFACE ${llvm_library})
 endif()

@@ -20,6 +20,10 @@ typedef struct Lanes {
     Reg mask;  /* the lanes that may touch memory, of which there is at least one; NULL is all */
 } Lanes;
 
+typedef struct Span {
+    Dim begin, end;
+} Span;
+
 typedef struct Scope Scope;
 
 typedef struct Emitter {

@@ -239,12 +239,11 @@ static bool emit_weights_behind_code(const Machine *m, Bytes *object)
     return true;
 }
 
-bool machine_llvm_ir(Machine *machine, Text *text)
+void machine_llvm_ir(Machine *machine, Text *text)
 {
     char *listing = LLVMPrintModuleToString(machine->module);
     text_append(text, listing, strlen(listing));
     LLVMDisposeMessage(listing);
-    return true;
 }
 
 bool machine_assembly(Machine *machine, Text *text)

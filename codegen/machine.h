@@ -28,8 +28,8 @@ typedef struct Machine Machine;
 /* Builds and tidies the module. NULL after an error. */
 Machine *machine_create(PlannedModel model, MachineOptions options, Diag *diag);
 
-/* Listings for people, which declare the weights without their bytes. Ask before the object. */
-bool machine_llvm_ir(Machine *machine, Text *text);
+/* Listings for people, which only declare the block of weights. Ask before the object. */
+void machine_llvm_ir(Machine *machine, Text *text);
 bool machine_assembly(Machine *machine, Text *text);
 
 typedef struct Object {

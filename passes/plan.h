@@ -126,10 +126,6 @@ typedef struct Footprint {
     int64_t stride, low, window;
 } Footprint;
 
-typedef struct Span {
-    Dim begin, end;
-} Span;
-
 typedef struct Reader {
     int stage;
     Footprint footprint;

@@ -1,5 +1,4 @@
 /* Finds which part of an input a range of a kernel's steps reads. */
-#include "base/integer.h"
 #include "ir/builder.h"
 #include "ir/index.h"
 #include "passes/plan/planner.h"

@@ -1,7 +1,5 @@
 /* Finds the concats that need no kernel, because each part can be computed straight into its place.
  * Such a concat houses its parts, and may itself be housed in a larger one. */
-#include "ir/builder.h"
-#include "ir/index.h"
 #include "passes/plan/planner.h"
 
 typedef struct Finder {
