@@ -101,7 +101,7 @@ static Tasks list_tasks(Lister *lister, const Region *region)
  * work is taken to grow with the largest tensor, so that symbolic sizes decide at run time. */
 static void share_among_threads(const Plan *plan, Task *task)
 {
-    const double least_share_ns = 6000;
+    const double least_share_ns = 8000;
     const Kernel *last = task->stages.items[task->stages.count - 1].kernel;
     bool reduces = last->hero && last->hero->op == OP_REDUCE;
     Shape largest = reduces ? last->hero->in[0]->shape : last->root->shape;
