@@ -17,8 +17,8 @@ Value tiled(Builder *b, Value x, Shape copies);
 /* Turns round the first lengths[i] steps along `time`, for each i along `batch`. */
 Value reverse_sequences(Builder *b, Value x, Value lengths, int time, int batch);
 
-/* Inserts `axis`, of size `depth`, which is true at each index. One out of range matches nothing.
- */
+/* Inserts `axis`, of size `depth`, which is true at each index. One out of range
+ * matches nothing. */
 Value one_hot(Builder *b, Value indices, int axis, Dim depth);
 
 /* How many elements start, start + step... lie before `limit`, as an int64. All are scalars. */

@@ -3,8 +3,8 @@
 
 #include "ir/builder.h"
 
-/* The formula in x that defines a function which other formulas may call. NULL for any other name.
- */
+/* The formula in x that defines a function which other formulas may call. NULL for any
+ * other name. */
 const char *elementary_definition(Bytes name);
 
 /* x to the power y, of one type. A negative power of an integer fails the run. */

@@ -3,8 +3,8 @@
 
 #include "ir/builder.h"
 
-/* The shape of `ids` begins that of `data`. This is what follows it, for each of `count` segments.
- */
+/* The shape of `ids` begins that of `data`. This is what follows it, for each of
+ * `count` segments. */
 Shape segments_shape(Builder *b, Value data, Value ids, Dim count);
 /* Rows with a negative id are dropped. Half and bfloat16 give float. */
 Value combine_segments(Builder *b, Opcode combine, Value data, Value ids, Dim count);

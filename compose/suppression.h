@@ -13,8 +13,7 @@ typedef struct Suppression {
     Value limit; /* on the picks of one problem; an integer */
     Value overlap_threshold, score_threshold;
     Value sigma;    /* above 0, overlaps only lower scores ("soft" suppression); may be NULL */
-    bool is_strict; /* an overlap that so much as reaches the threshold rules a box out, soft or not
-                     */
+    bool is_strict; /* an overlap that reaches the threshold rules a box out, even when soft */
 } Suppression;
 
 /* Vectors with the picks of one problem after another. Past `count` they hold zeros. */

@@ -51,8 +51,8 @@ static bool append_path(Text *text, const char *path, bool is_target, Diag *diag
 }
 
 /* Make reads `m.o: lr=0.1/m.pb` as setting a variable, and ninja does not know its escape `\=`. But
- * only the first word can start an assignment, so the compiler goes first, which is an input too.
- */
+ * only the first word can start an assignment, so the compiler goes first, which is an
+ * input too. */
 static bool guard_equals_signs(Text *text, Paths inputs, Diag *diag)
 {
     EACH (path, inputs) {

@@ -48,8 +48,8 @@ typedef struct ReadOptions {
     const char *checkpoint; /* a prefix; NULL: a SavedModel's own */
 } ReadOptions;
 
-/* Both return NULL on failure. The model lives in the diagnostic's arena, and points into `file`.
- */
+/* Both return NULL on failure. The model lives in the diagnostic's arena, and points
+ * into `file`. */
 Model *model_read(const char *path, ReadOptions options, Diag *diag);
 Model *model_parse(File file, ReadOptions options, Diag *diag);
 

@@ -1,5 +1,5 @@
-/* A product as its kernel sees it. The pass that packs weights and the plan both start from here.
- */
+/* A product as its kernel sees it. The pass that packs weights and the plan both start
+ * from here. */
 #pragma once
 
 #include "ir/cost.h"

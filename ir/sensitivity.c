@@ -107,8 +107,8 @@ static void demand(Sensitivity *levels, Value value, Sensitivity level)
     levels[value->id] = at_least(levels[value->id], level);
 }
 
-/* The yields from `first_state` on come back, in a later trip or call, and may then meet anything.
- */
+/* The yields from `first_state` on come back, in a later trip or call, and may then
+ * meet anything. */
 static void sweep(Sensitivity *levels, const Region *region, int first_state)
 {
     for (int i = first_state; i < region->yields.count; i++)

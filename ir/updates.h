@@ -9,8 +9,8 @@
  * runs in place whoever still reads the others. */
 bool is_append(const Program *program, const Inst *inst);
 
-/* The old versions that a scatter or a while spoils, as a range of its operands; else it is empty.
- */
+/* The old versions that a scatter or a while spoils, as a range of its operands; else it
+ * is empty. */
 Values updated_operands(const Program *program, const Inst *inst);
 
 /* Inputs and constants are read-only. */

@@ -174,8 +174,8 @@ static void assign_while(Assigner *a, Tasks *tasks, Task *task)
     place_results(a, task, state + 1, loop->in_count - 1);
 }
 
-/* A result that takes over a buffer finds the old version there, until the branch last reads that.
- */
+/* A result that takes over a buffer finds the old version there, until the branch last
+ * reads that. */
 static void assign_case(Assigner *a, Task *task)
 {
     const Inst *choice = task->inst;

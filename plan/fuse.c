@@ -188,8 +188,8 @@ static void note_updates(Fuser *f, const Inst *inst)
     }
 }
 
-/* A scatter whose updates may collide takes them one by one, which wastes a long formula's vectors.
- */
+/* A scatter whose updates may collide takes them one by one, which wastes a long
+ * formula's vectors. */
 static bool would_lose_vectors(const Fuser *f, Value value, Use use)
 {
     return use.root->op == OP_SCATTER && !scatters_rows(f->plan, use.root) &&

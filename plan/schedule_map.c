@@ -114,8 +114,8 @@ static int interleaving(const Plan *plan, const Kernel *kernel)
     return cost < LONG_FORMULA ? 1 : plan->target->vector_registers / 8;
 }
 
-/* A brief kernel in a loop needs no loop of its own, which would keep its values out of registers.
- */
+/* A brief kernel in a loop needs no loop of its own, which would keep its values out
+ * of registers. */
 static bool is_straight_line(const Kernel *kernel, int inner)
 {
     Dim count = shape_count(kernel->root->shape);

@@ -140,8 +140,8 @@ static bool can_pack_tightly(const Plan *plan, Buffer *const *buffers, int count
 
 /* In the order of time, a small buffer that lives long may sit in a large slot, and make another
  * grow as large. Giving the largest their slots first avoids that, but reuses less of what is still
- * in cache. So it is taken only where it saves much. A buffer's index is its place in `tenancies`.
- */
+ * in cache. So it is taken only where it saves much. A buffer's index is its place
+ * in `tenancies`. */
 static void try_largest_first(Plan *plan, Buffer *const *buffers, Tenancy *tenancies, int count)
 {
     Arena *arena = plan->program->arena;

@@ -30,6 +30,6 @@ enum { ROW_REGISTERS = 4 }; /* side by side, along a row of updates */
 /* Threads. */
 #define LEAST_SHARE_NS 8000.0
 
-/* Looking only among the slots freed last keeps the layout linear, and finds those still in cache.
- */
+/* Looking only among the slots freed last keeps the layout linear, and finds those still
+ * in cache. */
 enum { SLOT_CANDIDATES = 32 };

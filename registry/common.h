@@ -27,8 +27,8 @@ void update_variable(Op *op, Value value);
 /* A size input of (low, high) pairs, for `count` axes. False after an error. */
 bool padding_input(Builder *b, Op *op, int index, int count, Padding *padding);
 
-/* `count` inputs from `first` on. There is always an element 0, which is poison if it is missing.
- */
+/* `count` inputs from `first` on. There is always an element 0, which is poison if it
+ * is missing. */
 Value *input_list(Builder *b, Op *op, int first, int count);
 void set_outputs(Op *op, const Value *values, int count);
 

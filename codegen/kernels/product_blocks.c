@@ -1,7 +1,7 @@
 /* A product whose weights have a scale for each block of the depth. Each block has sums of its own,
  * which are scaled once and added to the tile's, so the steps multiply by no scale. Where the
- * inputs are integers too, so are a block's sums, and a zero point costs one subtraction from each.
- */
+ * inputs are integers too, so are a block's sums, and a zero point costs one subtraction
+ * from each. */
 #include "base/integer.h"
 #include "codegen/kernels/product.h"
 #include "codegen/kernels/product_prefetch.h"

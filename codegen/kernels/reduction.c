@@ -30,8 +30,7 @@ static void accumulate_row(const Reduction *r, Shape index)
     Shape row = shape_range(r->shape, r->row, MAX_RANK), outer = shape_range(index, 0, r->row);
     int lanes = lanes_of(get(e, r->total));
     Span vectors = {DIM(0), dim_ceil_div(shape_count(row), DIM(lanes))};
-    FOR_BLOCKS(&r->sum, block, vectors)
-    {
+    FOR_BLOCKS (&r->sum, block, vectors) {
         FOR_TILES (e, j, &block.rounds, shape_count(row), lanes, REMAINDER_MASKED) {
             Shape at = shape_join(outer, index_unflatten(j.at, row));
             Reg element = splat(e, element_at(e, r->inst->in[0], at), j.size);
@@ -50,8 +49,7 @@ static void accumulate_along(const Reduction *r, int axis, Shape index)
     Span all = {DIM(0), r->shape.dims[axis]};
     bool unrolls =
         axis == r->shape.rank - 1 && dim_is_static(all.end) && all.end.constant <= MOST_UNROLLED;
-    FOR_BLOCKS(&r->sum, block, all)
-    {
+    FOR_BLOCKS (&r->sum, block, all) {
         if (unrolls) {
             for (int64_t i = 0; i < all.end.constant; i++)
                 accumulate(r, element_at(e, r->inst->in[0], shape_with(index, axis, DIM(i))));

@@ -22,8 +22,8 @@ static Reg extreme_key(const Sorter *s, Opcode identity_of)
     return emit_identity(s->e, identity_of, s->key);
 }
 
-/* A signed integer in the same order. A float's bits are a sign and a magnitude, and NaN goes last.
- */
+/* A signed integer in the same order. A float's bits are a sign and a magnitude, and NaN
+ * goes last. */
 static Reg as_key(const Sorter *s, Reg x, Type type)
 {
     Emitter *e = s->e;

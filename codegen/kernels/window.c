@@ -101,8 +101,8 @@ static void accumulate_taps(const Sweep *s, Shape input, Shape taps)
     int axis = taps.rank + 1;
     bool is_across = axis == s->width_axis;
     if (is_across && has_few_taps(s->across) && (s->is_interior || s->pixels > 1)) {
-        FOR_BLOCKS(&s->sum, block, ((Span){DIM(0), s->across.size}))
-        accumulate_unrolled(s, input, taps);
+        FOR_BLOCKS (&s->sum, block, ((Span){DIM(0), s->across.size}))
+            accumulate_unrolled(s, input, taps);
         return;
     }
     Window window = s->hero->windows[taps.rank];
@@ -116,8 +116,7 @@ static void accumulate_taps(const Sweep *s, Shape input, Shape taps)
         }
         return;
     }
-    FOR_BLOCKS(&s->sum, block, inside)
-    {
+    FOR_BLOCKS (&s->sum, block, inside) {
         FOR_RANGE (s->e, tap, block.rounds.begin, block.rounds.end) {
             Reg weight = weight_at(s, taps, tap.at);
             for (int pixel = 0; pixel < s->pixels; pixel++)

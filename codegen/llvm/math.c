@@ -351,8 +351,8 @@ static Reg sine_or_cosine(Math m, Reg x, Opcode op)
     return libm_where(m, apply(m, OP_LT, number(m, 0x1p16), magnitude(m, x)), inlined, op, &x);
 }
 
-/* While the quotient is short, double precision finds its whole part, and holds the rest exactly.
- */
+/* While the quotient is short, double precision finds its whole part, and holds the
+ * rest exactly. */
 static Reg remainder_of(Math m, Reg *operands)
 {
     Emitter *e = m.e;

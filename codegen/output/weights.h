@@ -21,8 +21,8 @@ typedef struct Weights {
 
 enum { WEIGHTS_ALIGNMENT = 64 };
 
-/* The offset of a literal, laid out as `pack` says unless that is NULL. Equal ones get one place.
- */
+/* The offset of a literal, laid out as `pack` says unless that is NULL. Equal ones get
+ * one place. */
 int64_t weights_reserve(Weights *weights, Arena *arena, const Literal *source, Value pack);
 
 /* Into a block of zeros. */

@@ -55,6 +55,6 @@ void set_state(Emitter *e, BandTables t, Dim stage, StateColumn column, Dim valu
 /* From BEGIN to END; it may be empty. */
 Span steps_of_turn(Emitter *e, BandTables t, Dim stage);
 
-/* Given the last stage's steps for the next turn, finds all other stages' and makes room for them.
- */
+/* Given the last stage's steps for the next turn, finds all other stages' and makes room
+ * for them. */
 void prepare_turn(Emitter *e, BandTables t, Reg scratch, Dim last_stage);

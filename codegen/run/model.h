@@ -10,8 +10,8 @@ typedef struct ModelOptions {
     const char *prefix;
     const char *const *entry_prefixes;
     int entry_count;
-    /* Calls `void PREFIX_probe(int32_t id)` before each kernel with its id, and with -1 at the end.
-     */
+    /* Calls `void PREFIX_probe(int32_t id)` before each kernel with its id, and with -1 at
+     * the end. */
     bool with_probes;
 } ModelOptions;
 

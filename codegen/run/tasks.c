@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* LLVM's time grows faster than a function's length, so long lists become trees of functions. A
- * loop's scalar work is brief, and needs one function to stay in registers, so it counts for less.
- */
+ * loop's scalar work is brief, and needs one function to stay in registers, so it counts
+ * for less. */
 enum { MOST_TASKS_A_FUNCTION = 64, BRIEF_TASKS_A_TASK = 4 };
 
 bool fit_one_function(Task *const *tasks, int count)

@@ -1,5 +1,5 @@
-/* What tfcompile and `saved_model_cli aot_compile_cpu` have in common, once their flags are read.
- */
+/* What tfcompile and `saved_model_cli aot_compile_cpu` have in common, once their flags
+ * are read. */
 #pragma once
 
 #include "driver/flags.h"

@@ -1,7 +1,7 @@
 /* What a model runs once as it is loaded, such as filling its tables, is run while compiling. It is
  * lowered as a program of its own, from the saved values, and what it leaves in the variables is
- * evaluated. A part that cannot be lowered matters only to those who read what it may have written.
- */
+ * evaluated. A part that cannot be lowered matters only to those who read what it may
+ * have written. */
 #include "frontend/lower/lowerer.h"
 
 #include <string.h>

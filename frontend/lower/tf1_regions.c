@@ -97,8 +97,8 @@ static void hand_out(Rebuild *r, const Block *block, Outputs *results, Output ou
 }
 
 /* Brings the edge's value to the block that uses it, by walking up from both to their common
- * ancestor. It escapes each fork that it leaves, and is state of a loop whose header computes it.
- */
+ * ancestor. It escapes each fork that it leaves, and is state of a loop whose header
+ * computes it. */
 static void route(Rebuild *r, const Edge *edge, const Block *user)
 {
     bool is_switch = flow_of(r->liveness, edge->source) == FLOW_SWITCH;

@@ -52,8 +52,8 @@ static void note_output_names(Opener *o, Edges edges)
 }
 
 /* A function names a node's outputs, and only a row tells their numbers. Without one, each output
- * gets a node "NODE/OUTPUT" to go by, which reads a number that no feed can stand for by mistake.
- */
+ * gets a node "NODE/OUTPUT" to go by, which reads a number that no feed can stand for
+ * by mistake. */
 static Edge through_named_node(Opener *o, Edge edge)
 {
     const char *name = arena_printf(o->arena, "%s/%s", edge.source->name, edge.output);

@@ -24,8 +24,8 @@ static FlatVector index_list(FlatTable level, int field)
     return flat_vector(flat_table(level, field + 1), 0, member == 3 ? 1 : member == 2 ? 2 : 4);
 }
 
-/* Fills in the levels in the order of the axes, and then of the blocks. False where they are wrong.
- */
+/* Fills in the levels in the order of the axes, and then of the blocks. False where they
+ * are wrong. */
 static bool measure_levels(FlatTable sparsity, GraphShape shape, Level *levels, int *order,
                            int count)
 {

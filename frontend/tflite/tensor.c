@@ -43,8 +43,8 @@ static GraphTensor stored_tensor(TfliteReader *r, FlatTable tensor)
     return stored;
 }
 
-/* The scales and zero points of blocks are tensors of their own, with the blocks on the last axis.
- */
+/* The scales and zero points of blocks are tensors of their own, with the blocks on the
+ * last axis. */
 static void read_blocks(TfliteReader *r, FlatVector tensors, FlatTable details, Encoding *encoding)
 {
     enum { SCALES, ZERO_POINTS, BLOCK_SIZE };

@@ -3,8 +3,8 @@
  * protobuf-c trusts its input more than we can: it recurses without limit, merges a repeated
  * singular message wrongly and in quadratic time, cuts a string at a NUL, copies every weight, and
  * fails without saying where or why. So it never sees a file. The binary and the text reader each
- * check one against the schema and write out the fields that we model, and protobuf-c unpacks that.
- */
+ * check one against the schema and write out the fields that we model, and protobuf-c
+ * unpacks that. */
 #pragma once
 
 #include "base/bytes.h"

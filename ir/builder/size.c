@@ -104,8 +104,8 @@ Dim ir_size(Builder *b, Value x, Dim bound)
 
     bool is_early = ir_is_known_at_shape_time(x);
     bound = is_early ? DIM(DIM_SYMBOL_LIMIT) : dim_clamp(bound, DIM(0), DIM(DIM_SYMBOL_LIMIT));
-    /* Each of a chain of choices wraps the bound before it. A loop has to see through its bounds.
-     */
+    /* Each of a chain of choices wraps the bound before it. A loop has to see through
+     * its bounds. */
     if (x->op == OP_RESULT && !is_in_loop(b))
         bound = short_size(b, bound);
     Element origin = *trace_elements(b, x);

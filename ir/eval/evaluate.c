@@ -110,8 +110,8 @@ static void iota(Literal *result, int axis)
         literal_set_int(result, at, at / stride % size_of(result, axis));
 }
 
-/* The offset of x[P(index)], clamped into x. `at` is the offset of `index` in the index operands.
- */
+/* The offset of x[P(index)], clamped into x. `at` is the offset of `index` in the
+ * index operands. */
 static int64_t picked_offset(const Pick *picks, const Literal *const *in, const int64_t *index,
                              int64_t at, bool *is_inside)
 {

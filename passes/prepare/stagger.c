@@ -2,9 +2,8 @@
  * only a short last axis. Neighbouring rows are laid side by side and reduced as one long row, and
  * a second, tiny reduction combines them. To sum 1024 pixels of 3 channels with 8 lanes:
  *
- *     [1024, 3] is seen as [128, 24] and reduced to [24], which is seen as [8, 3] and reduced to
- * [3]
- */
+ *     [1024, 3] is seen as [128, 24], and reduced to [24]
+ *     [24]      is seen as [8, 3],    and reduced to [3] */
 #include "passes/rewrite.h"
 
 /* The fewest rows that fill whole vectors, or else the most that fit in a few. */

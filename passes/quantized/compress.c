@@ -3,8 +3,8 @@
  *
  *     float16   every weight by itself
  *     int8      a scale for each output channel, or each row of a table that is gathered from
- *     int4      a scale for each 32 weights along a matrix's depth. A convolution or a table has
- * too little to gain from so few steps, and gets int8
+ *     int4      a scale for each 32 weights along a matrix's depth. A convolution or a table
+ *               has too little to gain from so few steps, and gets int8
  *
  * Activations stay floats. It runs once scales have been folded into the weights. */
 #include "base/integer.h"

@@ -13,8 +13,8 @@ typedef struct StoredWeights {
 
 /* narrow.c */
 /* steps - zeros in `type`, less what each column needs taken off to fit it. Those amounts are left
- * in `excess`, an int32 row, which is NULL if all are 0. Gives NULL where the weights cannot fit.
- */
+ * in `excess`, an int32 row, which is NULL if all are 0. Gives NULL where the weights
+ * cannot fit. */
 const Literal *recentred(Builder *b, StoredWeights weights, Type type, const Literal **excess);
 
 /* narrow_integers.c and narrow_blocks.c. Each gives the product's replacement, or NULL. */

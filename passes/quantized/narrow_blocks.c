@@ -1,5 +1,5 @@
-/* Products whose weights have a scale for each block of the depth; see ProductOperand in ir/ir.h.
- */
+/* Products whose weights have a scale for each block of the depth; see ProductOperand
+ * in ir/ir.h. */
 #include "base/integer.h"
 #include "ir/product.h"
 #include "passes/quantized/narrow.h"
@@ -7,8 +7,8 @@
 /* Shorter blocks would spend more on their scales than on their weights. */
 enum { SHORTEST_BLOCK = 4 };
 
-/* Bytes of four bits without their sign, which is what the integer instructions need of one side.
- */
+/* Bytes of four bits without their sign, which is what the integer instructions need of
+ * one side. */
 static Value without_sign(Builder *b, const Literal *steps, Value *zeros)
 {
     if (steps->type == TYPE_U8)

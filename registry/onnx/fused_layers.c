@@ -1,5 +1,5 @@
-/* The norms, activations and products that ONNX Runtime's tools fuse, in the domain com.microsoft.
- */
+/* The norms, activations and products that ONNX Runtime's tools fuse, in the
+ * domain com.microsoft. */
 #include "compose/activation.h"
 #include "compose/gather.h"
 #include "compose/indexing.h"

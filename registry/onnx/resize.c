@@ -92,8 +92,8 @@ static bool stays(Builder *b, ResizedAxis axis)
            (!axis.start || (is_known_as(b, axis.start, 0) && is_known_as(b, axis.end, 1)));
 }
 
-/* ONNX Runtime truncates integers that it has interpolated, and rounds those that it has filtered.
- */
+/* ONNX Runtime truncates integers that it has interpolated, and rounds those that it
+ * has filtered. */
 static Value as_type(Builder *b, Value x, Type type, const ResizeOptions *options)
 {
     if (type_is(type, CLASS_INTEGER) && (options->antialias || options->method == RESIZE_CUBIC)) {

@@ -26,8 +26,8 @@ static void lower_size(Builder *b, Op *op)
 }
 
 /* A size of 0 stands for the input's own on that axis. Choosing between the two during the run
- * would hide every computed size from the algebra, so one that turns out as 0 must agree with it.
- */
+ * would hide every computed size from the algebra, so one that turns out as 0 must agree
+ * with it. */
 static Value with_zeros_copied(Builder *b, Value sizes, Shape own)
 {
     const Dim *known = ir_known_dims(b, sizes);

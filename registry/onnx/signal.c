@@ -1,5 +1,5 @@
-/* Fourier transforms, their windows, and mel filters. A signal's last axis holds one part or two.
- */
+/* Fourier transforms, their windows, and mel filters. A signal's last axis holds one part
+ * or two. */
 #include "compose/fourier.h"
 #include "compose/indexing.h"
 #include "registry/common.h"

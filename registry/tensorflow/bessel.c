@@ -1,6 +1,6 @@
 /* Bessel functions of orders 0 and 1, in float64: power series for small arguments, and Hankel's
- * expansion for large ones. The coefficients follow from their recurrences, so there are no tables.
- */
+ * expansion for large ones. The coefficients follow from their recurrences, so there are
+ * no tables. */
 #include "registry/common.h"
 
 #include <math.h>

@@ -12,8 +12,8 @@ static Value box_side(Builder *b, Value boxes, int side)
     return ir_slice_axis(b, boxes, rank_of(boxes) - 1, DIM(side), DIM(1));
 }
 
-/* Where a crop samples one axis of its image. Each broadcasts to [boxes, height, width, channels].
- */
+/* Where a crop samples one axis of its image. Each broadcasts to [boxes, height,
+ * width, channels]. */
 typedef struct Samples {
     Value outside, fraction;
     Value neighbours[2];

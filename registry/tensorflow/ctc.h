@@ -1,6 +1,6 @@
 /* Connectionist temporal classification. Each step of a sequence has a score for every label and
- * for a blank. A path of those spells a transcript once its repeats and then its blanks are gone.
- */
+ * for a blank. A path of those spells a transcript once its repeats and then its blanks
+ * are gone. */
 #pragma once
 
 #include "registry/op.h"

@@ -1,7 +1,7 @@
 /* The forward-backward algorithm. A transcript "a b" becomes the states "- a - b -", and a path
  * stays in its state, moves on by one, or skips a blank. alpha[t, s] is the log of the probability
- * of all paths that are in state s at step t, and beta is the same with time and states reversed.
- */
+ * of all paths that are in state s at step t, and beta is the same with time and
+ * states reversed. */
 #include "compose/activation.h"
 #include "compose/arrays.h"
 #include "compose/indexing.h"

@@ -56,8 +56,8 @@ static Value batch_norm(Builder *b, Op *op, Value x, int first)
     return apply(b, op, "FusedBatchNorm", &inference, inputs, COUNT_OF(inputs));
 }
 
-/* The product that the name gives, then each of `fused_ops`, which take the other inputs in turn.
- */
+/* The product that the name gives, then each of `fused_ops`, which take the other inputs
+ * in turn. */
 static void lower_fused_product(Builder *b, Op *op)
 {
     Value x = input(op, 0), weights = input(op, 1);

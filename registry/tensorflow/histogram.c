@@ -5,8 +5,8 @@
 #include "registry/op.h"
 
 /* Each value adds its weight to its bin in its row, of `rows` rows. Empty weights count as ones,
- * and a value past the last bin is dropped. The size and the weights are the op's last two inputs.
- */
+ * and a value past the last bin is dropped. The size and the weights are the op's last
+ * two inputs. */
 static Value count_bins(Builder *b, Op *op, Value values, Value row, Dim rows)
 {
     Dim size = scalar_size_input(op, op->input_count - 2);

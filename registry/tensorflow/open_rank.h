@@ -14,6 +14,6 @@ bool may_keep_axes(Op *op, bool is_leading);
 bool may_list_open_axes(Op *op);
 Dim open_axis(int axis, Dim condition);
 
-/* The result of a Sum that is given such a list, with all its axes kept. NULL for any other node.
- */
+/* The result of a Sum that is given such a list, with all its axes kept. NULL for any
+ * other node. */
 Value sum_over_open_axes(Builder *b, Op *op);

@@ -102,8 +102,8 @@ static Sequence read_sequence(Builder *b, Op *op)
 }
 
 /* The loop records only the two states. The gates are seldom wanted, and follow from those for all
- * steps at once. Steps past seq_len_max leave zeros in the states, and mean nothing in the gates.
- */
+ * steps at once. Steps past seq_len_max leave zeros in the states, and mean nothing in
+ * the gates. */
 static void lower_lstm_sequence(Builder *b, Op *op)
 {
     enum { CS, H, ALL_CS, ALL_H, STATE_COUNT };

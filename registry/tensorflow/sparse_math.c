@@ -126,8 +126,8 @@ static void lower_reduce_to_sparse(Builder *b, Op *op)
     set_sparse_output(op, 0, 1, s);
 }
 
-/* Over the last axis. As in TensorFlow, the results are in row-major order, whatever the input's.
- */
+/* Over the last axis. As in TensorFlow, the results are in row-major order, whatever
+ * the input's. */
 static void lower_softmax(Builder *b, Op *op)
 {
     Sparse s = sparse_reordered(b, sparse_input(b, op, 0, 1));

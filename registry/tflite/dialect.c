@@ -2,8 +2,8 @@
 
 #include "registry/context.h"
 
-/* Most rows take their types from the values, so a file that declares others would pass unnoticed.
- */
+/* Most rows take their types from the values, so a file that declares others would
+ * pass unnoticed. */
 static void check_output_types(Builder *b, const Op *op)
 {
     const Items *outputs = &op->operands->outputs;

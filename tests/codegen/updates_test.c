@@ -1,6 +1,6 @@
 /* Updates in place, against the evaluator. Random nests of loops and cases pass a few tables and
- * scalars around, so that old versions are read late, swapped, yielded twice and kept as variables.
- */
+ * scalars around, so that old versions are read late, swapped, yielded twice and kept
+ * as variables. */
 #include "ir/builder.h"
 #include "tests/support/compiled.h"
 #include "tests/support/test.h"

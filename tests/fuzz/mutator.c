@@ -1,6 +1,6 @@
 /* Changing bytes at random seldom leaves a graph, so it seldom reaches a lowering. This changes a
- * few whole fields instead: a number becomes an edge case, an op another op, an input another node.
- */
+ * few whole fields instead: a number becomes an edge case, an op another op, an input
+ * another node. */
 #include "tests/fuzz/mutator.h"
 
 #include "frontend/wire/message.h"

@@ -8,8 +8,8 @@
  *     fetch NAME [TYPE SHAPE VALUE...]
  *     fails MESSAGE                        an error or a status must contain this
  *
- * `near` lets integers of up to 16 bits be one step off. So does `exact`, but not in fixed point.
- */
+ * `near` lets integers of up to 16 bits be one step off. So does `exact`, but not in
+ * fixed point. */
 #pragma once
 
 #include "graph/graph.h"
