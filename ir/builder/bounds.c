@@ -109,15 +109,36 @@ static Interval of_dims(Value x)
     return all;
 }
 
+/* The value of a constant that is no integer; otherwise 0. */
+static double fraction_of(Value x)
+{
+    double value = value_as_splat(x) ? literal_real(value_as_splat(x), 0) : 0;
+    return value == floor(value) ? 0 : value;
+}
+
+/* Limits are integers, and rounding a factor of 0.01 up to one would cost a hundredfold in memory.
+ * So it is rounded up to a fraction, with a margin for the rounding of the float product. */
+static Interval scaled_by_fraction(Interval x, double factor)
+{
+    enum { DENOMINATOR = 4096 };
+    Limit numerator = of_number(ceil(factor * (1 + 1e-6) * DENOMINATOR));
+    x = scaled(x, (Interval){at(DIM(0)), numerator});
+    Limit low = of_both(dim_div, x.low, at(DIM(DENOMINATOR)));
+    return (Interval){low, of_both(dim_ceil_div, x.high, at(DIM(DENOMINATOR)))};
+}
+
 static Interval of_binary(Value inst, Interval x, Interval y)
 {
     Limit low = NO_LIMIT;
+    double left = fraction_of(inst->in[0]), right = fraction_of(inst->in[1]);
     switch (inst->op) {
     case OP_ADD:
         return added(x, y);
     case OP_SUB:
         return added(x, negated(y));
     case OP_MUL:
+        if (left > 0 || right > 0)
+            return right > 0 ? scaled_by_fraction(x, right) : scaled_by_fraction(y, left);
         return is_at_least(y, 0) ? scaled(x, y) : scaled(y, x);
     case OP_MIN:
         low = of_both(dim_min, x.low, y.low);
@@ -126,6 +147,8 @@ static Interval of_binary(Value inst, Interval x, Interval y)
         low = of_either(dim_max, x.low, y.low);
         return (Interval){low, of_both(dim_max, x.high, y.high)};
     case OP_DIV:
+        if (right > 0)
+            return scaled_by_fraction(x, 1 / right);
         x = with_zero(x);
         return is_at_least(y, 1) ? (Interval){x.low, of_both(dim_ceil_div, x.high, y.low)}
                                  : (Interval){0};

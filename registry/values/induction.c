@@ -3,7 +3,10 @@
 #include "registry/context.h"
 #include "registry/values/visibility.h"
 
+#include <math.h>
+
 enum { MAX_STEPS = 16 }; /* instructions to look through */
+enum { EXACT_IN_FLOATS = 1 << 24 };
 
 bool can_be_counter(Value x)
 {
@@ -81,11 +84,24 @@ static Extreme extreme(Builder *b, const Iteration *iteration, Value x, bool is_
     return found;
 }
 
+/* tf2onnx compares integers as floats. */
+static Value as_integer(Builder *b, Value x)
+{
+    if (x->type != TYPE_F32 || rank_of(x))
+        return x;
+    if (x->op == OP_CONVERT)
+        return can_be_counter(x->in[0]) ? x->in[0] : x;
+    double value = x->op == OP_CONSTANT ? literal_real(x->literal, 0) : NAN;
+    return value == floor(value) && fabs(value) < EXACT_IN_FLOATS
+               ? ir_int(b, TYPE_I64, (int64_t)value)
+               : x;
+}
+
 /* How often `low < high` or `low <= high` holds, where one side counts towards the other.
  * `at_first` becomes the same test of the first state. */
 static Trips trips_of_test(Builder *b, const Iteration *iteration, Value test, Value *at_first)
 {
-    Value sides[] = {test->in[0], test->in[1]};
+    Value sides[] = {as_integer(b, test->in[0]), as_integer(b, test->in[1])};
     int64_t step = 0;
     int side = counter_behind(iteration, sides[0], &step) < 0;
     int index = counter_behind(iteration, sides[side], &step);
@@ -96,9 +112,14 @@ static Trips trips_of_test(Builder *b, const Iteration *iteration, Value test, V
             high = extreme(b, iteration, sides[1], true);
     if (!low.exists || !high.exists)
         return (Trips){0};
+    /* Rounding can end a loop early, and prolong only one that tests `<=`. */
+    bool may_round = test->in[0]->type == TYPE_F32 && (dim_low(low.size) < -EXACT_IN_FLOATS ||
+                                                       dim_high(high.size) >= EXACT_IN_FLOATS);
+    if (may_round && test->op == OP_LE)
+        return (Trips){0};
     Dim distance = dim_add(dim_sub(high.size, low.size), DIM(test->op == OP_LE));
     *at_first = ir_dim(b, TYPE_BOOL, dim_if_at_most(DIM(1), distance));
-    return (Trips){true, low.is_exact && high.is_exact,
+    return (Trips){true, low.is_exact && high.is_exact && !may_round,
                    dim_max(dim_ceil_div(distance, DIM(side ? -step : step)), DIM(0))};
 }
 
@@ -177,8 +198,8 @@ static Increment either(Increment x, Increment y)
                        dim_max(x.most, y.most)};
 }
 
-/* What x adds to `base`, or to 0 for NULL. Both `k + int(p)` and `p ? k + 1 : k` add 0 or 1 to k.
- */
+/* What x adds to `base`, or to 0 for NULL. Both `k + int(p)` and `p ? k + 1 : k` add 0 or 1
+ * to k. */
 static Increment increment(const Iteration *iteration, Value x, Value base, int *steps)
 {
     Dim offset, size;

@@ -226,6 +226,20 @@ static void bounds_what_the_graph_bounds(void **state)
     assert_string_equal(dim_string(*state, bound), "4*n");
 }
 
+static void a_fraction_shrinks_a_bound(void **state)
+{
+    BENCH;
+    Value fed = ir_min(b, ir_parameter(b, TYPE_I32, SCALAR), ir_int(b, TYPE_I32, 3000));
+    Value x = ir_convert(b, fed, TYPE_F32), tenth = ir_like(b, x, 0.1);
+    const Value sizes[] = {ir_mul(b, x, tenth), ir_mul(b, tenth, x), ir_div(b, x, tenth)};
+    const int64_t greatest[] = {300, 300, 30000};
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        Dim bound;
+        assert_true(ir_known_bound(b, ir_convert(b, sizes[i], TYPE_I32), &bound));
+        assert_in_range(bound.constant, greatest[i], greatest[i] + 1);
+    }
+}
+
 static void verifier_rejects_broken_programs(void **state)
 {
     static const char *const faults[] = {
@@ -279,6 +293,7 @@ int main(void)
         TEST(builds_counted_loops),
         TEST(defines_scaled_sizes_in_the_body),
         TEST(bounds_what_the_graph_bounds),
+        TEST(a_fraction_shrinks_a_bound),
         TEST(verifier_rejects_broken_programs),
         TEST(narrow_floats_round_to_even),
     };

@@ -63,6 +63,21 @@ def add_loops(c: Cases) -> None:
             2**63 - 1, go, start, body=N.graph(body, TRIP, FLAG, np.float32(0)), outputs=2
         )
 
+    def counted_in_floats(start: str) -> list[str]:
+        """As tf2onnx writes it, and for more trips than the tests' --max-dim."""
+
+        def body(_: str, __: str, i: str, y: str) -> list[str]:
+            after = N.Add(i, 1)
+            return [
+                N.Less(N.Cast(after, to=element_type(np.float32)), 33.0),
+                after,
+                N.Neg(y),
+                N.Identity(y),
+            ]
+
+        graph = N.graph(body, TRIP, FLAG, np.int64(0), np.float32(0))
+        return N.Loop(None, FLAG, np.int64(0), start, body=graph, outputs=3)
+
     def scan(**attrs: Any) -> Any:
         def body(total: str, row: str) -> list[str]:
             return [N.Add(total, row), N.Mul(total, row)]
@@ -74,6 +89,7 @@ def add_loops(c: Cases) -> None:
     turned = {"scan_input_axes": [1], "scan_input_directions": [1], "scan_output_axes": [-1]}
     c.add("counted", counted, x)
     c.add("until", until, np.True_, np.float32(1.5))
+    c.add("counted_in_floats", counted_in_floats, np.float32(1.5))
     c.add("never", until, np.False_, np.float32(1.5))
     c.add("scan", scan(), c.floats(2), x, symbolic=False)
     c.add("scan_turned", scan(scan_output_directions=[1], **turned), c.floats(3), x)
