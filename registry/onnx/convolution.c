@@ -12,6 +12,7 @@ typedef struct Convolution {
     Value x, filter;
     int spatial;
     ConvolutionOptions options;
+    bool is_transposed;
 } Convolution;
 
 static int64_t count_attr(Builder *b, Op *op, const char *name)
@@ -42,7 +43,7 @@ static bool read_convolution(Builder *b, Op *op, Value image, Value weights, Con
             ir_require_equal(b, dim_of(c->filter, a), taps.dims[a],
                              "kernel_shape differs from the weights' shape");
     }
-    c->options.window = read_window_options(b, op, c->spatial);
+    c->options.window = read_window_options(b, op, c->spatial, c->is_transposed);
     c->options.groups = count_attr(b, op, "group");
     return !ir_failed(b);
 }
@@ -100,7 +101,7 @@ static Shape transposed_sizes(Builder *b, Op *op, Convolution *c)
 
 static void lower_conv_transpose(Builder *b, Op *op)
 {
-    Convolution c = {0};
+    Convolution c = {.is_transposed = true};
     Value x = wide_input(b, op, 0);
     if (!read_convolution(b, op, x, wide_input(b, op, 1), &c))
         return;
@@ -205,7 +206,7 @@ static void lower_col2im(Builder *b, Op *op)
     Dim batch = dim_of(columns, 0), area = shape_count(taps);
     Dim channels = dim_div(dim_of(columns, 1), dim_max(area, DIM(1)));
     Shape image = shape_join(shape_join(SHAPE(batch), sizes), SHAPE(channels));
-    WindowOptions options = read_window_options(b, op, sizes.rank);
+    WindowOptions options = read_window_options(b, op, sizes.rank, false);
     Windows windows = slide_windows(b, image, taps, &options);
     Dim places = shape_count(windows.places);
     columns = ir_ensure_shape(b, columns, SHAPE(batch, dim_mul(channels, area), places));

@@ -13,7 +13,7 @@
 static Windows read_windows(Builder *b, Op *op, Value x)
 {
     int spatial = ir_failed(b) ? 0 : rank_of(x) - 2;
-    WindowOptions options = read_window_options(b, op, spatial);
+    WindowOptions options = read_window_options(b, op, spatial, false);
     return slide_windows(b, x->shape, required_sizes(b, op, "kernel_shape", spatial), &options);
 }
 
@@ -123,7 +123,7 @@ static Shape unpooled_shape(Builder *b, Op *op, Value x)
 {
     Value image = channels_last(b, x);
     int spatial = ir_failed(b) ? 0 : rank_of(image) - 2;
-    WindowOptions options = read_window_options(b, op, spatial);
+    WindowOptions options = read_window_options(b, op, spatial, false);
     Shape taps = required_sizes(b, op, "kernel_shape", spatial), shape = x->shape;
     for (int a = 0; a < spatial; a++) {
         Dim last_start = dim_mul(dim_sub(dim_of(x, a + 2), DIM(1)), DIM(options.strides[a]));

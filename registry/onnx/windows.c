@@ -1,5 +1,6 @@
 #include "registry/onnx/windows.h"
 
+#include "base/integer.h"
 #include "compose/checks.h"
 #include "registry/onnx/common.h"
 
@@ -24,11 +25,11 @@ void read_list(Builder *b, Op *op, const char *name, int count, int least, int64
     Ints given = attr_ints(op, name);
     bool is_given = given.count && require_count(b, given.count, count, name);
     for (int i = 0; i < count; i++) {
-        list[i] = is_given ? given.items[i] : least;
+        list[i] = is_given ? given.items[i] : max_int(least, 0);
         if (list[i] < least || list[i] > INT32_MAX) {
             ir_fail(b, "%s must hold numbers from %d to 2^31 - 1, but has %" PRId64, name, least,
                     list[i]);
-            list[i] = least;
+            list[i] = 1;
         }
     }
 }
@@ -45,7 +46,7 @@ Shape required_sizes(Builder *b, Op *op, const char *name, int spatial)
     return sizes;
 }
 
-WindowOptions read_window_options(Builder *b, Op *op, int spatial)
+WindowOptions read_window_options(Builder *b, Op *op, int spatial, bool is_transposed)
 {
     enum { NOTSET, SAME_UPPER, SAME_LOWER, VALID };
     WindowOptions options = {.rounds_up = attr_flag(op, "ceil_mode", false)};
@@ -59,7 +60,7 @@ WindowOptions read_window_options(Builder *b, Op *op, int spatial)
     if (rule != NOTSET)
         return options;
     int64_t pads[2 * MAX_SPATIAL];
-    read_list(b, op, "pads", 2 * spatial, 0, pads);
+    read_list(b, op, "pads", 2 * spatial, is_transposed ? -INT32_MAX : 0, pads);
     for (int a = 0; a < spatial; a++) {
         options.low[a] = DIM(pads[a]);
         options.high[a] = DIM(pads[spatial + a]);

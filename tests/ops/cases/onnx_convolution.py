@@ -33,6 +33,7 @@ def add_transposed(c: Cases) -> None:
     back("same_upper", (1, 1, 2, 3), (1, 2, 3, 2), strides=[2, 1], auto_pad="SAME_UPPER")
     back("same_lower", (1, 1, 2, 3), (1, 2, 3, 2), strides=[2, 1], auto_pad="SAME_LOWER")
     back("shaped", (1, 1, 3, 2), (1, 1, 3, 3), strides=[2, 2], output_shape=[6, 6])
+    back("grown", (1, 2, 2, 3), (2, 2, 3, 2), strides=[3, 3], pads=[-2, 0, 1, -1])
     back("solid", (1, 2, 2, 1, 2), (2, 1, 2, 2, 1), strides=[1, 2, 2])
 
 
