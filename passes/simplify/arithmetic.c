@@ -124,13 +124,35 @@ static Value simplify_binary(Builder *b, const Inst *inst)
     }
 }
 
+static bool adds_constant_to(Value sum, Value x)
+{
+    return sum->op == OP_ADD && sum->in[0] == x && value_as_splat(sum->in[1]) &&
+           type_is(x->type, CLASS_FLOAT);
+}
+
 static Value simplify_select(Builder *b, Value condition, Value then, Value otherwise)
 {
     if (then == otherwise || is_splat_of(condition, 1))
         return then;
     if (is_splat_of(condition, 0))
         return otherwise;
+    /* An additive mask, in which x has one use. Adding -0 changes no float. */
+    if (adds_constant_to(then, otherwise))
+        return ir_add(b, otherwise, ir_select(b, condition, then->in[1], ir_like(b, then, -0.0)));
+    if (adds_constant_to(otherwise, then))
+        return ir_add(b, then, ir_select(b, condition, ir_like(b, then, -0.0), otherwise->in[1]));
     return condition->op == OP_NOT ? ir_select(b, condition->in[0], otherwise, then) : NULL;
+}
+
+/* The running sum of an integer that is the same everywhere is a multiple of the position. */
+static Value simplify_scan(Builder *b, const Inst *scan)
+{
+    Value x = scan->in[0];
+    if (scan->combine != OP_ADD || !value_as_splat(x) ||
+        (x->type != TYPE_I32 && x->type != TYPE_I64))
+        return NULL;
+    Value position = ir_iota(b, x->type, x->shape, scan->axis);
+    return ir_mul(b, ir_add(b, position, ir_like(b, x, 1)), x);
 }
 
 static bool holds_every_value(Type wide, Type narrow)
@@ -158,6 +180,8 @@ static Value simplify_convert(Builder *b, Value x, Type type)
 Value simplify_arithmetic(Rewriter *r, Builder *b, Inst *inst)
 {
     (void)r;
+    if (inst->op == OP_SCAN)
+        return simplify_scan(b, inst);
     if (!opcode_is_elementwise(inst->op))
         return NULL;
     Value x = inst->in[0];
