@@ -126,7 +126,7 @@ Value ir_dot(Builder *b, Value x, Value y); /* batch axes broadcast */
 Value ir_conv(Builder *b, Value x, Value filter, const Window *windows, int groups);
 Dim window_output_size(Window window, Dim input);
 /* The operands' shapes must already agree. */
-Value ir_attention(Builder *b, const Value *operands, int axis, bool zeroes_nan);
+Value ir_attention(Builder *b, const Value *operands, int axis, bool is_capped, bool zeroes_nan);
 Value ir_pack(Builder *b, Value x, Panels panels);
 /* One operand into tiles, and three out of them. */
 Value ir_tile_transform(Builder *b, const Value *operands, Transform transform, Shape shape);
@@ -140,8 +140,8 @@ void ir_require_at_most(Builder *b, Dim x, Dim y, const char *what);
 void ir_require_int32(Builder *b, Dim extent);
 Dim ir_require_equal(Builder *b, Dim x, Dim y, const char *what); /* returns the simpler one */
 
-/* For a condition that the graph does not ask for, but its compiled form does. Compiling says so.
- */
+/* For a condition that the graph does not ask for, but its compiled form does. Compiling
+ * says so. */
 void ir_limit(Builder *b, Dim condition, const char *what);
 
 /* Unification. The builder learns the equalities between the caller's sizes that it checks outside
@@ -156,6 +156,8 @@ Value ir_with_unified_shape(Builder *b, Value x);
 const Literal *ir_known_literal(Builder *b, Value x); /* evaluates whatever it takes */
 const Dim *ir_known_dims(Builder *b, Value x);        /* each element of integers or bools */
 bool ir_is_known_at_shape_time(Value x);
+/* The value of one element that x, which has one too, merely moves or widens; or else x. */
+Value ir_source_of(Builder *b, Value x);
 /* A size that no element of x exceeds, where the way x is computed gives one. */
 bool ir_known_bound(Builder *b, Value x, Dim *bound);
 

@@ -11,9 +11,7 @@
 
 Assumed assume_entry_sizes(Arena *arena, const Program *program, const int64_t *values)
 {
-    int count = 0;
-    EACH (symbol, program->entry_symbols)
-        count = (int)max_int(count, (*symbol)->id + 1);
+    int count = symbol_count(program->pool);
     int64_t *given = NEW_ARRAY(arena, int64_t, count);
     for (int id = 0; id < count; id++)
         given[id] = -1;
@@ -83,11 +81,14 @@ double cold_time(double bytes, const Target *target)
     return bytes / target->memory_bytes_per_ns;
 }
 
+double uncached_time(double bytes, const Target *target)
+{
+    return cold_time(bytes, target) / ATTAINED_SHARE;
+}
+
 double memory_time(double bytes, const Target *target)
 {
-    if (bytes <= (double)target->l2_bytes)
-        return cache_time(bytes, target);
-    return cold_time(bytes, target) / ATTAINED_SHARE;
+    return (bytes <= (double)target->l2_bytes ? cache_time : uncached_time)(bytes, target);
 }
 
 /* A cache fades well before it is full: from half its size to one and a half. */

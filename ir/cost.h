@@ -28,7 +28,8 @@ Cost inst_cost(const Inst *inst, const Target *target, Assumed sizes);
 
 /* Moving this many bytes, which come from the smallest cache that holds them. */
 double memory_time(double bytes, const Target *target);
-double cache_time(double bytes, const Target *target); /* for bytes known to be in cache */
+double cache_time(double bytes, const Target *target);    /* for bytes known to be in cache */
+double uncached_time(double bytes, const Target *target); /* and for those known not to be */
 
 /* What moving `bytes` takes beyond the first cache's time, while `working_set` bytes are in use. */
 double spill_time(double bytes, double working_set, const Target *target);

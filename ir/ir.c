@@ -169,6 +169,8 @@ void inst_describe(const Inst *inst, Text *key)
                     combines ? (int)inst->combine : 0,
                     inst->op == OP_CONV ? inst->groups : 0,
                     inst->has_holes,
+                    inst->is_capped,
+                    inst->zeroes_nan,
                     inst->input_zero,
                     inst->fill};
     text_append(key, header, sizeof header);

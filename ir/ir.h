@@ -105,8 +105,8 @@ typedef struct Pick {
  *     3 operands   result[m, n] = sum over k of x[m, k] * (w[k, n] - zeros[0, n])
  *     4 operands                  sum over k of x[m, k] * (w[k, n] - zeros[b, n]) * scales[b, n]
  *     6 operands                  sum over b of row_scales[m, b] * scales[b, n] *
- *                                   (sum over b's k of x[m, k] * w[k, n] - row_sums[m, b] *
- * zeros[b, n])
+ *                                   ((sum over b's k of x[m, k] * w[k, n])
+ *                                    - row_sums[m, b] * zeros[b, n])
  *
  * In the last, all but the scales are integers, and the rows' blocks may divide the weights'.
  * `zeros` may be one element for all. */
@@ -120,11 +120,12 @@ typedef enum ProductOperand {
 
 /* For each query i and key j of one head:
  *
- *     logits[i, j]  = (keep[i, j] ? queries[i] . keys[j] : 0) + bias[i, j]
+ *     scores[i, j]  = queries[i] . keys[j], or its tanh where `is_capped`
+ *     logits[i, j]  = (keep[i, j] ? scores[i, j] * factor[i, j] : 0) + bias[i, j]
  *     weights[i, j] = softmax(logits[i])[j] * gate[i, j]
  *     result[i]     = sum over j of weights[i, j] * values[j]
  *
- * All have one rank. Positions run along `axis`, the last axis has the features, or in the three
+ * All have one rank. Positions run along `axis`, the last axis has the features, or in the four
  * masks the keys, and the other axes choose the head. With `zeroes_nan`, a softmax that gives NaN
  * gives zeros instead. */
 typedef enum AttentionOperand {
@@ -133,6 +134,7 @@ typedef enum AttentionOperand {
     ATTENTION_VALUES,
     ATTENTION_KEEP,
     ATTENTION_BIAS,
+    ATTENTION_FACTOR,
     ATTENTION_GATE,
     ATTENTION_OPERANDS,
 } AttentionOperand;
@@ -188,7 +190,7 @@ struct Inst {
      * each of several groups subtracts `input_zero` from its input. Any other reads `fill` on its
      * padding, and leaves the subtraction to its bias. */
     int input_zero, fill;
-    bool zeroes_nan; /* attention */
+    bool is_capped, zeroes_nan; /* attention */
     union {
         int index, axis;
         AxisSet reduced;
@@ -272,8 +274,8 @@ void inst_each_dim(const Inst *inst, void (*visit)(Dim dim, void *context), void
 
 bool inst_is_static(const Inst *inst);
 
-/* Replaces each of those with what `map` returns. Attributes are copied, as others may share them.
- */
+/* Replaces each of those with what `map` returns. Attributes are copied, as others may
+ * share them. */
 void inst_map_dims(Arena *arena, Inst *inst, Dim (*map)(Dim dim, void *context), void *context);
 
 /* Appends bytes that are equal exactly where two instructions compute the same function of their

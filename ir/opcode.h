@@ -105,7 +105,7 @@ typedef enum Trait {
     X(OP_SCAN,           scan,           1,      ANY,      1, ALGORITHM|EAGER|COMBINES)            \
     X(OP_DOT,            dot,            2|MORE, NUMBER,   1, ALGORITHM|EAGER|EPILOGUE)            \
     X(OP_CONV,           conv,           2|MORE, NUMBER,   1, ALGORITHM|EPILOGUE)                  \
-    X(OP_ATTENTION,      attention,      6,      FLOAT,    1, HERO|COMPUTES)                       \
+    X(OP_ATTENTION,      attention,      7,      FLOAT,    1, HERO|COMPUTES)                       \
     X(OP_PACK,           pack,           1,      NUMBER,   0, HERO|KEEPS_RANK|HALVES)              \
     X(OP_TILE_TRANSFORM, tile_transform, 1|MORE, FLOAT,    8, ALGORITHM|EPILOGUE)                  \
     X(OP_SIZE,           size,           1,      SIGNED,   0, STATEMENT)                           \

@@ -167,7 +167,9 @@ Cost kernel_cost(const Kernel *kernel, const Target *target, Assumed sizes)
     double cached = 0;
     EACH (value, kernel->banded)
         cached = fmin(cached + assumed_bytes(*value, sizes, NULL), cost.bytes);
-    cost.memory_ns = cache_time(cached, target) + memory_time(cost.bytes - cached, target);
+    double cold = kernel->has_cold_weights ? assumed_bytes(kernel->hero->in[1], sizes, NULL) : 0;
+    cost.memory_ns = cache_time(cached, target) +
+                     fmax(memory_time(cost.bytes - cached, target), uncached_time(cold, target));
     return cost;
 }
 
@@ -177,7 +179,7 @@ static bool is_brief(const Kernel *kernel)
            cost_time(kernel->cost) <= LONGEST_INLINED_NS;
 }
 
-Kernel *create_kernel(Plan *plan, Value root, Value hero, bool may_inline, Twins *twins)
+Kernel *create_kernel(Plan *plan, Value root, Value hero, Setting setting, Twins *twins)
 {
     Arena *arena = plan->program->arena;
     Kernel *kernel = NEW(arena, Kernel);
@@ -187,15 +189,18 @@ Kernel *create_kernel(Plan *plan, Value root, Value hero, bool may_inline, Twins
     Gatherer gatherer = {plan, kernel, arena, .key = {arena}, .twins = twins};
     gather(&gatherer, root);
     describe_shape(&gatherer, storage_shape(plan, root));
+    kernel->has_cold_weights = setting.evicts_weights && hero && multiplies_by_weights(hero);
     kernel->cost = kernel_cost(kernel, plan->target, (Assumed){1});
-    kernel->is_inlined = may_inline && is_brief(kernel);
+    kernel->is_inlined = setting.may_inline && is_brief(kernel);
     schedule_kernel(plan, kernel);
-    text_printf(&gatherer.key, "%d", kernel->is_inlined);
+    text_printf(&gatherer.key, "%d%d", kernel->is_inlined, kernel->has_cold_weights);
     describe_shape(&gatherer, SHAPE(kernel->steps, kernel->step_elements, kernel->panels));
     Dim lines = dim_ceil_div(dim_bound(kernel->scratch_bytes), DIM(BUFFER_ALIGNMENT));
     plan->thread_bytes = dim_max(plan->thread_bytes, dim_mul(lines, DIM(BUFFER_ALIGNMENT)));
-    /* The one choice that rests on an input's contents. */
-    text_printf(&gatherer.key, "%d", kernel->kind == KERNEL_PRODUCT && kernel->product.skips_zeros);
+    /* The only choices that rest on an input's contents. */
+    if (kernel->kind == KERNEL_PRODUCT)
+        text_printf(&gatherer.key, "%d%d", kernel->product.skips_zeros,
+                    kernel->product.skips_padding);
     void **twin = map_slot(arena, &twins->kernels, gatherer.key.data, gatherer.key.size);
     if (!*twin)
         *twin = kernel;

@@ -23,12 +23,24 @@ static bool is_short_loop(const Plan *plan, const Region *region)
     return region->first && is_in_loop(region->first) && tasks <= MOST_INLINED_TASKS;
 }
 
-static Tasks list_tasks(Lister *lister, const Region *region)
+/* The weights that pass through the cache between two runs of a region: those of one trip of the
+ * nearest loop, or else of the whole program. */
+static double weight_bytes_between_runs(const Region *region, double around)
+{
+    double bytes = region->owner && region->owner->op == OP_CASE ? around : 0;
+    EACH_INST (inst, region)
+        if (multiplies_by_weights(inst))
+            bytes += assumed_bytes(inst->in[1], (Assumed){1}, NULL);
+    return bytes;
+}
+
+static Tasks list_tasks(Lister *lister, const Region *region, double weight_bytes_around)
 {
     Plan *plan = lister->plan;
     Arena *arena = plan->program->arena;
     Tasks tasks = {0};
-    bool may_inline = is_short_loop(plan, region);
+    double weight_bytes = weight_bytes_between_runs(region, weight_bytes_around);
+    Setting setting = {is_short_loop(plan, region), weight_bytes > (double)plan->target->l2_bytes};
     EACH_INST (inst, region) {
         Task task = {.inst = inst};
         if (inst->op == OP_CHECK || inst->op == OP_SIZE) {
@@ -41,10 +53,10 @@ static Tasks list_tasks(Lister *lister, const Region *region)
             task.kind = inst->op == OP_WHILE ? TASK_WHILE : TASK_CASE;
             task.bodies = NEW_ARRAY(arena, Tasks, inst->regions.count);
             for (int i = 0; i < inst->regions.count; i++)
-                task.bodies[i] = list_tasks(lister, inst->regions.items[i]);
+                task.bodies[i] = list_tasks(lister, inst->regions.items[i], weight_bytes);
         } else if (needs_kernel(plan, inst)) {
             Stage stage = {
-                create_kernel(plan, inst, lister->heroes[inst->id], may_inline, &lister->twins)};
+                create_kernel(plan, inst, lister->heroes[inst->id], setting, &lister->twins)};
             task = (Task){TASK_KERNELS};
             PUSH(arena, task.stages, stage);
         } else {
@@ -68,7 +80,7 @@ Plan *plan_create(Program *program, const Target *target, PlanOptions options)
     if (!options.without_fusion)
         find_houses(plan);
     Lister lister = {plan, choose_stored_values(plan, !options.without_fusion)};
-    plan->tasks = list_tasks(&lister, program->body);
+    plan->tasks = list_tasks(&lister, program->body, 0);
     if (!options.without_bands)
         form_bands(plan);
     share_among_threads(plan, plan->tasks);

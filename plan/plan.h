@@ -84,6 +84,7 @@ typedef struct ProductSchedule {
     int64_t block_tiles;   /* so many tiles use one panel of weights before the next is read */
     int64_t depth_pieces;  /* a deep product is summed in so many passes, through its root */
     bool skips_zeros;      /* a tile of one row passes over the weights that its zeros would meet */
+    bool skips_padding;    /* a tile passes over the taps at which all its rows meet padding */
     int64_t typical_tiles; /* in a block */
     int weights_level;     /* the nearest cache that holds the weights: 1, 2, or 3 for neither */
     ARRAY(Stream) streams;
@@ -103,7 +104,8 @@ typedef struct Kernel {
     Values banded; /* those of its inputs and its root that pass through the scratch of a band */
     ARRAY(const Symbol *) symbols;
     Cost cost;
-    bool is_inlined; /* it runs in a loop, and is so brief that a call would show */
+    bool is_inlined;       /* it runs in a loop, and is so brief that a call would show */
+    bool has_cold_weights; /* a product's, which leave the cache between two of its runs */
 
     int lanes;       /* of the vectors that it computes on, which may span several registers */
     bool transposes; /* a map or a pack that reads along another axis than it writes */

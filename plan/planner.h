@@ -11,10 +11,16 @@ typedef struct Twins {
     Map kernels, stand_ins;
 } Twins;
 
+/* What a kernel's region means for it. */
+typedef struct Setting {
+    bool may_inline;
+    bool evicts_weights; /* its layers together outgrow the second cache, however small each is */
+} Setting;
+
 void find_houses(Plan *plan);
 /* Fills plan->is_stored, and returns each root's hero by instruction id. */
 Value *choose_stored_values(Plan *plan, bool may_fuse);
-Kernel *create_kernel(Plan *plan, Value root, Value hero, bool may_inline, Twins *twins);
+Kernel *create_kernel(Plan *plan, Value root, Value hero, Setting setting, Twins *twins);
 void schedule_kernel(const Plan *plan, Kernel *kernel);
 void schedule_map(const Plan *plan, Kernel *kernel);
 void schedule_product(const Plan *plan, Kernel *kernel);

@@ -15,6 +15,11 @@ bool is_weight(Value value)
     return (value->op == OP_PACK ? without_reshapes(value->in[0]) : value)->op == OP_CONSTANT;
 }
 
+bool multiplies_by_weights(Value value)
+{
+    return (value->op == OP_DOT || value->op == OP_CONV) && is_weight(value->in[1]);
+}
+
 bool runs_in_prologue(Value check_or_size)
 {
     if (check_or_size->op == OP_SIZE)

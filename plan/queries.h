@@ -8,6 +8,7 @@
 bool is_immediate(Value value);
 /* A constant, or a pack of one: it needs no kernel. */
 bool is_weight(Value value);
+bool multiplies_by_weights(Value value);
 bool runs_in_prologue(Value check_or_size);
 /* A hero whose kernel can go on to compute what follows it. */
 bool takes_epilogue(Value hero);

@@ -37,8 +37,12 @@ static bool is_rectified(Value value)
     return value->op == OP_MAX && (is_splat_of(value->in[0], 0) || is_splat_of(value->in[1], 0));
 }
 
-static bool is_finite(const Literal *literal)
+/* So that a zero times any of them is zero. */
+static bool are_finite(Value weights)
 {
+    if (weights->op != OP_PACK || !is_weight(weights))
+        return false;
+    const Literal *literal = without_reshapes(weights->in[0])->literal;
     for (int64_t at = 0; at < literal->count; at++)
         if (!isfinite(literal_real(literal, at)))
             return false;
@@ -54,15 +58,33 @@ static bool should_skip_zeros(const Plan *plan, const Kernel *kernel)
     ProductShape shape = kernel->product.shape;
     return hero->op == OP_DOT && type_is(hero->type, CLASS_FLOAT) && !is_narrow_product(hero) &&
            dim_estimate(shape.rows, 1) == 1 && is_rectified(hero->in[0]) &&
-           weights->op == OP_PACK && is_weight(weights) && kernel->product.depth_pieces == 1 &&
+           kernel->product.depth_pieces == 1 &&
            min_int(kernel->product.panel_width, shape.columns.constant) * type_bytes(hero->type) >=
                LEAST_BYTES &&
            shape.depth.constant >= LEAST_DEPTH && shape.depth.constant <= MOST_DEPTH &&
-           plan->target->vector_bytes && is_finite(without_reshapes(weights->in[0])->literal);
+           plan->target->vector_bytes && are_finite(weights);
 }
 
-/* The product's rows, or what its epilogue reads for each result: not a table that it picks from.
- */
+/* Of the window's taps, along one axis with `size` results. */
+static double share_on_padding(Window window, Dim size)
+{
+    double low = (double)dim_estimate(window.low, 0), high = (double)dim_estimate(window.high, 0);
+    double reach = (double)window.dilation * (double)(dim_estimate(window.size, 1) - 1);
+    double rows = (double)dim_estimate(size, TYPICAL_SIZE) * (double)window.stride;
+    return (low * low + high * high) / fmax(2 * reach * rows, 1);
+}
+
+/* On a small image, or with a wide dilation, many taps fall outside. */
+static bool should_skip_padding(const Plan *plan, Value hero)
+{
+    const double least_share = 0.04;
+    return hero->op == OP_CONV && rank_of(hero) > 2 && !hero->fill && !plan->target->is_frugal &&
+           share_on_padding(hero->windows[0], dim_of(hero, 1)) >= least_share &&
+           are_finite(hero->in[1]);
+}
+
+/* The product's rows, or what its epilogue reads for each result: not a table that it
+ * picks from. */
 static bool is_read_in_order(const Plan *plan, const Kernel *kernel, Value input)
 {
     Value rows = stored_under_views(plan, kernel->hero->in[0]);
@@ -130,7 +152,8 @@ static void choose_blocks(const Plan *plan, Kernel *kernel)
         block = tiles / batch / blocks;
     product->block_tiles = weights <= l1 * 0.6 ? 1 : (int64_t)fmin(block, INT32_MAX) + 1;
     product->typical_tiles = min_int((int64_t)ceil(tiles / batch), product->block_tiles);
-    product->weights_level = 1 + (weights > l1) + (weights > l2 / 2);
+    bool leave_l2 = weights > l2 / 2 || kernel->has_cold_weights;
+    product->weights_level = weights > l1 ? 2 + leave_l2 : 1;
 
     product->streams_by_group = !weights_stay && product->shape.groups > 1;
     if ((!weights_stay && !product->streams_by_group) || product->depth_pieces > 1 ||
@@ -162,5 +185,6 @@ void schedule_product(const Plan *plan, Kernel *kernel)
     kernel->step_elements = dim_mul(has_batch ? shape.rows : DIM(tile.rows), dim_of(hero, -1));
     product->depth_pieces = count_depth_pieces(plan, kernel);
     product->skips_zeros = should_skip_zeros(plan, kernel);
+    product->skips_padding = should_skip_padding(plan, hero);
     choose_blocks(plan, kernel);
 }

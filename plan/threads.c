@@ -3,6 +3,16 @@
  * so that symbolic sizes decide at run time. */
 #include "plan/planner.h"
 
+#include <math.h>
+
+static double task_ns(const Plan *plan, const Task *task, Assumed sizes)
+{
+    double ns = 1;
+    EACH (stage, task->stages)
+        ns += cost_time(kernel_cost(stage->kernel, plan->target, sizes));
+    return ns;
+}
+
 static void share_task(const Plan *plan, Task *task)
 {
     const Kernel *last = last_kernel(task);
@@ -11,11 +21,13 @@ static void share_task(const Plan *plan, Task *task)
     if (last->kind == KERNEL_ATTENTION)
         largest = last->hero->in[ATTENTION_BIAS]->shape;
     Assumed sizes = typical_sizes(largest);
-    double ns = 1;
-    EACH (stage, task->stages)
-        ns += cost_time(kernel_cost(stage->kernel, plan->target, sizes));
-    double share = assumed_count(largest, sizes, NULL) * LEAST_SHARE_NS / ns;
+    double share =
+        assumed_count(largest, sizes, NULL) * LEAST_SHARE_NS / task_ns(plan, task, sizes);
     Dim worthwhile = dim_div(shape_count(largest), DIM(share < 1e15 ? share + 1 : 1e15));
+    /* A single row has to read all the weights too. */
+    if (last->has_cold_weights)
+        worthwhile = dim_max(worthwhile,
+                             DIM(fmin(task_ns(plan, task, (Assumed){1}) / LEAST_SHARE_NS, 1e15)));
 
     bool is_alone = task->stages.count == 1;
     Dim pieces = is_alone ? dim_mul(last->steps, last->panels) : last->steps;

@@ -59,8 +59,12 @@ Reg softmax_raise(const Attention *a, Softmax s, Reg top)
     return without_nan(a, shrink);
 }
 
-Reg masked_logit(const Attention *a, Reg product, Reg is_kept, Reg bias)
+Reg masked_logit(const Attention *a, Reg product, Reg factor, Reg is_kept, Reg bias)
 {
+    if (a->hero->is_capped)
+        product = emit_unary(a->e, OP_TANH, a->type, product);
+    if (factor)
+        product = attention_apply(a, OP_MUL, product, factor);
     if (is_kept)
         product = choose(a->e, is_kept, product, real_like(a->e, product, 0));
     return bias ? attention_apply(a, OP_ADD, product, bias) : product;

@@ -42,7 +42,7 @@ Softmax softmax_begin(const Attention *a, int lanes);
 /* Moves the top up to `top`, and gives what the sums must shrink by. */
 Reg softmax_raise(const Attention *a, Softmax s, Reg top);
 /* The logit of a product; a mask is NULL where there is none. */
-Reg masked_logit(const Attention *a, Reg product, Reg is_kept, Reg bias);
+Reg masked_logit(const Attention *a, Reg product, Reg factor, Reg is_kept, Reg bias);
 /* What a value counts for, given exp(logit - top). */
 Reg gated_weight(const Attention *a, Reg power, Reg gate);
 /* What the sums are multiplied by at the end. */
@@ -50,5 +50,6 @@ Reg softmax_end(const Attention *a, Softmax s);
 
 /* attention_tile.c: `count` queries from `first`, along the lanes of so many vectors. */
 void attend_tile(const Attention *a, Dim first, Dim count, int vectors);
-/* attention_query.c: one query alone. */
-void attend_query(const Attention *a, Dim query);
+/* attention_query.c: one query alone. Where heads share their keys and values, the first of a group
+ * does this for all, and the others do nothing. */
+void attend_query(const Attention *a, Dim position);

@@ -143,7 +143,8 @@ static void raise_tops(const QueryTile *t)
             Dim at = cell(t, key.at, DIM(v));
             Reg keep = mask_at(t, ATTENTION_KEEP, at), bias = mask_at(t, ATTENTION_BIAS, at);
             Reg is_kept = keep ? emit_convert(e, keep, a->type, TYPE_BOOL) : NULL;
-            Reg logit = masked_logit(a, load_scratch(a, a->scratch.logits, at), is_kept, bias);
+            Reg product = load_scratch(a, a->scratch.logits, at);
+            Reg logit = masked_logit(a, product, mask_at(t, ATTENTION_FACTOR, at), is_kept, bias);
             store_scratch(a, a->scratch.logits, at, logit);
             set(e, tops[v], emit_extreme_number(e, OP_MAX, logit, get(e, tops[v])));
         }
@@ -263,17 +264,21 @@ static Reg is_hidden(const QueryTile *t)
     Emitter *e = a->e;
     if (!attention_has(a->hero, ATTENTION_BIAS) || dim_at_most(a->keys, DIM(KEY_BLOCK)))
         return truth(e, false);
-    Reg most[MAX_VECTORS], sizes[MAX_VECTORS], gates[MAX_VECTORS] = {0};
+    Reg most[MAX_VECTORS], sizes[MAX_VECTORS], factors[MAX_VECTORS] = {0}, gates[MAX_VECTORS] = {0};
     Reg hidden = variable(e, truth(e, false)), zero = attention_constant(a, 0, 1);
     combine_rows(t, a->scratch.masks[ATTENTION_BIAS], t->keys, false, most);
     IF (e, all_vanish(t, most)) {
         Reg keys = magnitude_of(t, ATTENTION_KEYS), values = magnitude_of(t, ATTENTION_VALUES);
         combine_rows(t, a->scratch.queries, a->depth, true, sizes);
+        if (attention_has(a->hero, ATTENTION_FACTOR))
+            combine_rows(t, a->scratch.masks[ATTENTION_FACTOR], t->keys, true, factors);
         if (attention_has(a->hero, ATTENTION_GATE))
             combine_rows(t, a->scratch.masks[ATTENTION_GATE], t->keys, true, gates);
         for (int v = 0; v < t->vectors; v++) {
             Reg met = gates[v] ? attention_apply(a, OP_ADD, gates[v], values) : values;
-            most[v] = emit_multiply_add(e, a->type, sizes[v], keys, most[v]);
+            Reg score = attention_apply(a, OP_MUL, sizes[v], keys);
+            score = factors[v] ? attention_apply(a, OP_MUL, score, factors[v]) : score;
+            most[v] = attention_apply(a, OP_ADD, score, most[v]);
             most[v] = emit_multiply_add(e, a->type, met, zero, most[v]);
         }
         set(e, hidden, all_vanish(t, most));

@@ -201,12 +201,33 @@ Dim picked_position(Emitter *e, Value inst, int axis, Shape index, Reg *is_insid
     return position;
 }
 
+/* A broadcast that is decided at run time is a gather that only clamps, which takes the lanes one
+ * by one. Where the sizes turn out to be equal, as they mostly do, one load serves them all. */
 static Reg gather_at(Emitter *e, Value gather, Shape index)
 {
-    Shape position = {rank_of(gather->in[0])};
-    for (int axis = 0; axis < position.rank; axis++)
+    Value x = gather->in[0];
+    Shape position = {rank_of(x)};
+    int clamped = NONE;
+    for (int axis = 0; axis < position.rank; axis++) {
+        Pick pick = gather->picks[axis];
         position.dims[axis] = picked_position(e, gather, axis, index, NULL);
-    return element_at(e, gather->in[0], position);
+        if (pick.operand == NONE && pick.axis != NONE && e->lanes.count > 1 &&
+            dim_equal(varying_part(e, index.dims[pick.axis]), e->lanes.index) &&
+            !dim_equal(position.dims[axis], index.dims[pick.axis]))
+            clamped = axis;
+    }
+    if (clamped == NONE)
+        return element_at(e, x, position);
+    int along = gather->picks[clamped].axis;
+    Reg fits = at_most(e, dim_of(gather, along), dim_of(x, clamped));
+    Reg result = variable(e, splat(e, LLVMConstNull(register_type(e, x->type)), e->lanes.count));
+    IF (e, fits) {
+        Reg element = element_at(e, x, shape_with(position, clamped, index.dims[along]));
+        set(e, result, splat(e, element, e->lanes.count));
+    }
+    IF (e, negated(e, fits))
+        set(e, result, splat(e, element_at(e, x, position), e->lanes.count));
+    return get(e, result);
 }
 
 static Reg compute_at(Emitter *e, Value value, Shape index, Dim offset)

@@ -36,6 +36,7 @@ typedef struct Stretch {
     Value value;
     Dim first;
     int64_t size;
+    CacheLevel level;
 } Stretch;
 
 static bool has_nibbles(Value value)
@@ -57,7 +58,8 @@ static void fetch_part(Chooser *c, Stretch stretch, Dim part, int64_t parts)
     Dim start = dim_add(stretch.first, dim_mul(part, DIM(part_size)));
     Dim done = dim_mul(c->round.begin, DIM(each_step));
     for (int64_t at = 0; at < min_int(each_step * c->steps, MOST_PREFETCHES * line); at += line)
-        PUSH(c->arena, c->chosen, ((Prefetch){stretch.value, start, dim_add(done, DIM(at))}));
+        PUSH(c->arena, c->chosen,
+             ((Prefetch){stretch.value, start, dim_add(done, DIM(at)), stretch.level}));
 }
 
 /* From the weights in use to those that come next. Panels lie one after another, each in its full
@@ -88,7 +90,8 @@ static void fetch_weights(Chooser *c)
     Dim in_use = panel_offset(p, dim_mul(p->piece, piece_depth(p)), DIM(0));
     Dim ahead = is_lone ? DIM(PAGE_LINES * line_elements(p->weights)) : distance_to_next_weights(p);
     Stretch next = {p->weights, dim_add(in_use, ahead),
-                    dim_estimate(piece_depth(p), 1) * c->schedule->panel_width};
+                    dim_estimate(piece_depth(p), 1) * c->schedule->panel_width,
+                    is_lone ? FIRST_CACHE : SECOND_CACHE};
     fetch_part(c, next, is_lone ? DIM(0) : c->tile, is_lone ? 1 : tiles);
 }
 
@@ -100,7 +103,8 @@ static void fetch_next_block(Chooser *c, Stream stream)
     int64_t tiles = c->schedule->typical_tiles;
     int64_t tile_size = stream.row_elements * c->schedule->tile_rows;
     Dim first_tile = dim_add(p->block.begin, DIM(max_int(tiles, 2)));
-    Stretch next = {stream.value, dim_mul(first_tile, DIM(tile_size)), tiles * tile_size};
+    Stretch next = {stream.value, dim_mul(first_tile, DIM(tile_size)), tiles * tile_size,
+                    SECOND_CACHE};
 
     int64_t group_panels = ceil_div(p->shape.columns.constant, c->schedule->panel_width);
     Dim panel = dim_add(dim_mul(p->group, DIM(group_panels)), p->columns.number);
@@ -127,7 +131,7 @@ static void fetch_next_group(Chooser *c, Stream stream)
         Dim number = dim_add(done, DIM(i));
         Dim row = dim_div(number, run_lines), line_in_run = dim_mod(number, run_lines);
         Dim offset = dim_add(dim_mul(row, row_size), dim_mul(line_in_run, DIM(line)));
-        PUSH(c->arena, c->chosen, ((Prefetch){stream.value, start, offset}));
+        PUSH(c->arena, c->chosen, ((Prefetch){stream.value, start, offset, SECOND_CACHE}));
     }
 }
 
@@ -157,6 +161,6 @@ void emit_prefetches(const Product *p, Span round)
         Dim sharing = DIM(1 + has_nibbles(line->value)); /* elements in one of the type */
         Reg start = address_at(e, pointer_to(e, line->value), type,
                                computed(e, dim_div(line->start, sharing)));
-        prefetch(e, address_at(e, start, type, dim_div(line->offset, sharing)));
+        prefetch(e, address_at(e, start, type, dim_div(line->offset, sharing)), line->level);
     }
 }

@@ -7,6 +7,7 @@
 typedef struct Prefetch {
     Value value;
     Dim start, offset;
+    CacheLevel level;
 } Prefetch;
 
 typedef ARRAY(Prefetch) Prefetches;

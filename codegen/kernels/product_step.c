@@ -66,13 +66,14 @@ void prefetch_block_parameters(Product *p, Dim depth)
         Value matrix = p->hero->in[which];
         for (int v = 0; v < p->vectors && matrix->op == OP_PACK && p->lanes > 1; v++) {
             Dim next = block_parameter_offset(p, matrix, depth, v + p->vectors);
-            prefetch(p->e, address_at(p->e, pointer_to(p->e, matrix), matrix->type, next));
+            prefetch(p->e, address_at(p->e, pointer_to(p->e, matrix), matrix->type, next),
+                     p->rows.size == 1 ? FIRST_CACHE : SECOND_CACHE);
         }
     }
 }
 
-/* The type in which integer weights are decoded. Integers of 16 bits let NEON multiply them long.
- */
+/* The type in which integer weights are decoded. Integers of 16 bits let NEON multiply
+ * them long. */
 static Type decoding_type(const Product *p)
 {
     if (p->step.run > 2)

@@ -15,20 +15,39 @@ Shape result_index(const Product *p, int row, Dim column)
     return index;
 }
 
-Reg row_pointer(Product *p, int row, Shape taps)
+/* Where a row's run begins in the input, which may be on its padding. */
+static Shape input_index(Product *p, int row, Shape taps, Reg *is_inside)
 {
     Emitter *e = p->e;
     Shape index = result_index(p, row, DIM(0));
     index.dims[index.rank - 1] = dim_mul(p->group, dim_of(p->weights, -2));
-    Reg is_inside = truth(e, true);
+    *is_inside = truth(e, true);
     for (int axis = 1; p->hero->op == OP_CONV && axis < index.rank - 1; axis++) {
         Window window = p->hero->windows[axis - 1];
         Dim tap = axis <= taps.rank ? taps.dims[axis - 1] : DIM(0);
         index.dims[axis] = window_position(window, index.dims[axis], tap);
         if (window_is_padded(window))
-            is_inside = both(e, is_inside, within(e, index.dims[axis], dim_of(p->input, axis)));
+            *is_inside = both(e, *is_inside, within(e, index.dims[axis], dim_of(p->input, axis)));
     }
-    return row_or_fill(e, is_inside, p->input, index, p->run_length, p->hero->fill);
+    return index;
+}
+
+Reg row_pointer(Product *p, int row, Shape taps)
+{
+    Reg is_inside;
+    Shape index = input_index(p, row, taps, &is_inside);
+    return row_or_fill(p->e, is_inside, p->input, index, p->run_length, p->hero->fill);
+}
+
+static Reg is_worth_reading(Product *p, Shape taps)
+{
+    Reg all_outside = truth(p->e, p->kernel->product.skips_padding);
+    for (int r = 0; r < p->rows.size && !is_false(all_outside); r++) {
+        Reg is_inside;
+        input_index(p, r, taps, &is_inside);
+        all_outside = both(p->e, all_outside, negated(p->e, is_inside));
+    }
+    return negated(p->e, all_outside);
 }
 
 static int vector_lanes(const Product *p, int vector)
@@ -101,16 +120,9 @@ static Span piece_of(const Product *p, Dim extent)
     return (Span){dim_mul(p->piece, size), dim_mul(dim_add(p->piece, DIM(1)), size)};
 }
 
-static void accumulate_taps(Product *p, Shape taps)
+static void accumulate_run(Product *p, Shape taps)
 {
     Emitter *e = p->e;
-    if (taps.rank < p->tap_rank) {
-        Dim size = p->hero->windows[taps.rank].size;
-        Span span = taps.rank ? (Span){DIM(0), size} : piece_of(p, size);
-        FOR (e, tap, dim_sub(span.end, span.begin))
-            accumulate_taps(p, shape_join(taps, SHAPE(dim_add(span.begin, tap.at))));
-        return;
-    }
     Reg pointers[MAX_ROWS];
     for (int r = 0; r < p->rows.size; r++)
         pointers[r] = row_pointer(p, r, taps);
@@ -120,8 +132,7 @@ static void accumulate_taps(Product *p, Shape taps)
     Dim step = DIM(step_depth(p->step)), length = dim_div(dim_sub(run.end, run.begin), step);
     int unroll = unroll_factor(p, length);
     Span rounds = {DIM(0), dim_ceil_div(length, DIM(unroll))};
-    FOR_BLOCKS(&p->long_sum, block, rounds)
-    {
+    FOR_BLOCKS (&p->long_sum, block, rounds) {
         FOR_TILES (e, k, &block.rounds, length, unroll, REMAINDER_SMALLER) {
             Dim first = dim_add(run.begin, dim_mul(k.first, step));
             Dim in_piece = dim_sub(dim_add(depth, first), piece_of(p, p->shape.depth).begin);
@@ -131,6 +142,20 @@ static void accumulate_taps(Product *p, Shape taps)
                                 dim_add(first, dim_mul(DIM(i), step)));
         }
     }
+}
+
+static void accumulate_taps(Product *p, Shape taps)
+{
+    Emitter *e = p->e;
+    if (taps.rank == p->tap_rank) {
+        IF (e, is_worth_reading(p, taps))
+            accumulate_run(p, taps);
+        return;
+    }
+    Dim size = p->hero->windows[taps.rank].size;
+    Span span = taps.rank ? (Span){DIM(0), size} : piece_of(p, size);
+    FOR (e, tap, dim_sub(span.end, span.begin))
+        accumulate_taps(p, shape_join(taps, SHAPE(dim_add(span.begin, tap.at))));
 }
 
 static void accumulate_piece(Product *p)

@@ -207,12 +207,11 @@ Reg load_bytes_where(Emitter *e, Reg condition, Reg addresses)
     return LLVMBuildBitCast(e->builder, bytes, with_lanes(e->i8, count), "");
 }
 
-void prefetch(Emitter *e, Reg address)
+void prefetch(Emitter *e, Reg address, CacheLevel level)
 {
-    enum { FOR_READING = 0, SECOND_LEVEL = 2, DATA_CACHE = 1 };
+    enum { FOR_READING = 0, DATA_CACHE = 1 };
     Reg arguments[] = {address, LLVMConstInt(e->i32, FOR_READING, false),
-                       LLVMConstInt(e->i32, SECOND_LEVEL, false),
-                       LLVMConstInt(e->i32, DATA_CACHE, false)};
+                       LLVMConstInt(e->i32, level, false), LLVMConstInt(e->i32, DATA_CACHE, false)};
     call_intrinsic(e, "llvm.prefetch", &e->pointer, 1, arguments, 4);
 }
 

@@ -15,6 +15,10 @@ Reg load_bytes_where(Emitter *e, Reg condition, Reg addresses);
 
 enum { CACHE_LINE = 64 };
 
-/* Into the second-level cache. Any address will do. */
-void prefetch(Emitter *e, Reg address);
+/* What is read once and soon goes to the first cache. What is needed later would crowd that one.
+ * The numbers are LLVM's. */
+typedef enum CacheLevel { SECOND_CACHE = 2, FIRST_CACHE = 3 } CacheLevel;
+
+/* Any address will do. */
+void prefetch(Emitter *e, Reg address, CacheLevel level);
 void copy_bytes(Emitter *e, Reg to, Reg from, Dim bytes, bool may_overlap);

@@ -25,8 +25,8 @@ static Value contract(Builder *b, Inst draft)
     return ir_convert(b, build(b, draft), type);
 }
 
-/* Only elementwise instructions run at shape time, so a few scaled sizes are combined one by one.
- */
+/* Only elementwise instructions run at shape time, so a few scaled sizes are combined one
+ * by one. */
 static Value reduce_at_shape_time(Builder *b, Opcode combine, Value x, Shape shape)
 {
     enum { MOST = 8 };
@@ -178,12 +178,13 @@ Value ir_dot(Builder *b, Value x, Value y)
     return ir_reshape(b, contract(b, draft), shape);
 }
 
-Value ir_attention(Builder *b, const Value *operands, int axis, bool zeroes_nan)
+Value ir_attention(Builder *b, const Value *operands, int axis, bool is_capped, bool zeroes_nan)
 {
     Value queries = operands[ATTENTION_QUERIES];
     Dim width = dim_of(operands[ATTENTION_VALUES], -1);
     return build(b, (Inst){OP_ATTENTION, queries->type, .in = (Value *)operands,
-                           .in_count = ATTENTION_OPERANDS, .axis = axis, .zeroes_nan = zeroes_nan,
+                           .in_count = ATTENTION_OPERANDS, .axis = axis, .is_capped = is_capped,
+                           .zeroes_nan = zeroes_nan,
                            .shape = shape_with(queries->shape, rank_of(queries) - 1, width)});
 }
 

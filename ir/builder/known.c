@@ -3,8 +3,8 @@
 #include "ir/builder/internal.h"
 #include "ir/eval/evaluate.h"
 
-/* Broadcasts and iotas cost nothing as they are, so they are expanded only for a user that folds.
- */
+/* Broadcasts and iotas cost nothing as they are, so they are expanded only for a user
+ * that folds. */
 static bool is_unexpanded(Value x)
 {
     bool is_lazy = x->op == OP_IOTA || (x->op == OP_BROADCAST && x->in[0]->op == OP_CONSTANT);
@@ -256,4 +256,10 @@ const Dim *ir_known_dims(Builder *b, Value x)
     for (int64_t at = 0; at < count; at++)
         dims[at] = literal ? DIM(literal_int(literal, at)) : elements[at].dim;
     return dims;
+}
+
+Value ir_source_of(Builder *b, Value x)
+{
+    Value source = static_count(x->shape) == 1 ? trace_elements(b, x)->source : NULL;
+    return source && static_count(source->shape) == 1 ? source : x;
 }

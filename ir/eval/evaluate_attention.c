@@ -29,6 +29,7 @@ static double logit(const Query *q, int64_t key)
     double sum = 0;
     for (int64_t k = 0; k < last_size(q->in[ATTENTION_KEYS]); k++)
         sum += element(q, ATTENTION_QUERIES, q->position, k) * element(q, ATTENTION_KEYS, key, k);
+    sum = (q->inst->is_capped ? tanh(sum) : sum) * element(q, ATTENTION_FACTOR, q->position, key);
     bool is_kept = element(q, ATTENTION_KEEP, q->position, key) != 0;
     sum = (is_kept ? sum : 0) + element(q, ATTENTION_BIAS, q->position, key);
     return q->inst->type == TYPE_F32 ? (float)sum : sum; /* a huge bias swallows the product */

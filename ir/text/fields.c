@@ -42,6 +42,7 @@ static const Field fields[] = {
     FIELD(OP_CONV, IN_INST, Inst, input_zero, 0),
     FIELD(OP_CONV, IN_INST, Inst, fill, 0),
     FIELD(OP_ATTENTION, IN_INST, Inst, axis, NONE),
+    FIELD(OP_ATTENTION, IN_INST, Inst, is_capped, 0),
     FIELD(OP_ATTENTION, IN_INST, Inst, zeroes_nan, 0),
     FIELD(OP_PACK, IN_RECORD, Panels, batch_rank, 0),
     FIELD(OP_PACK, IN_RECORD, Panels, groups, 1),

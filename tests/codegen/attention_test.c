@@ -3,27 +3,34 @@
 #include "compose/activation.h"
 #include "compose/attention.h"
 #include "compose/formula.h"
+#include "compose/matmul.h"
 #include "tests/support/compiled.h"
 #include "tests/support/test.h"
 
 #include <math.h>
 
-enum { HEADS = 4, GROUPS = 2, INPUTS = 4 };
+enum { INPUTS = 4 };
 
 typedef struct Spelling {
     /* Of `s`, the scores; `age`, which is negative for later keys; and `m`, a fed mask. */
     const char *logits;
-    const char *weights; /* of `p`, the softmax, and `m` */
+    const char *weights; /* of `p`, the softmax, `m` and `age` */
     Type type;
     int depth, width;
+    int heads, groups;  /* of the queries, and of the keys and values */
+    bool is_transposed; /* the keys stand first in one product, and the values in the other */
 } Spelling;
 
 static const Spelling spellings[] = {
-    {"s", "p", TYPE_F32, 16, 16},
-    {"s + (age < 0 ? -1e9 : m)", "p", TYPE_F32, 20, 7},
-    {"(age < 0 ? -1e4 : s - m) / 3", "p * (m + 1)", TYPE_F64, 3, 9},
-    {"age < 1 ? log(0) : s", "p != p ? 0 : p", TYPE_F32, 1, 70},
-    {"age < 1 ? log(0) : s", "p", TYPE_F32, 8, 1},
+    {"s", "p", TYPE_F32, 16, 16, 6, 2},
+    {"s + (age < 0 ? -1e9 : m)", "p", TYPE_F32, 20, 7, 4, 2},
+    {"(age < 0 ? -1e4 : s - m) / 3", "p * (m + 1)", TYPE_F64, 3, 9, 6, 1},
+    {"age < 1 ? log(0) : s", "p != p ? 0 : p", TYPE_F32, 1, 70, 2, 2},
+    {"age < 0 ? -1e9 : s", "age < 0 ? 0 : p", TYPE_F32, 5, 18, 2, 2, .is_transposed = true},
+    {"m < 0 ? s + -1e3 : s", "p", TYPE_F64, 4, 4, 3, 3, .is_transposed = true},
+    {"s * (age < 0 ? 0 : m) + (age < 0 ? -1e4 : 0)", "p", TYPE_F32, 6, 6, 2, 1},
+    {"(age < 0 ? -1e9 : tanh(s / 2) * 2) / 3", "p", TYPE_F32, 9, 4, 2, 2},
+    {"age < 1 ? log(0) : s", "p", TYPE_F32, 8, 1, 10, 1},
 };
 
 static Dim entry_size(Program *program, const char *name)
@@ -35,11 +42,17 @@ static Dim entry_size(Program *program, const char *name)
 
 static Shape input_shape(Spelling spelling, int input, Dim queries, Dim keys)
 {
-    const Shape shapes[INPUTS] = {SHAPE(DIM(1), DIM(HEADS), queries, DIM(spelling.depth)),
-                                  SHAPE(DIM(1), DIM(GROUPS), keys, DIM(spelling.depth)),
-                                  SHAPE(DIM(1), DIM(GROUPS), keys, DIM(spelling.width)),
+    const Shape shapes[INPUTS] = {SHAPE(DIM(1), DIM(spelling.heads), queries, DIM(spelling.depth)),
+                                  SHAPE(DIM(1), DIM(spelling.groups), keys, DIM(spelling.depth)),
+                                  SHAPE(DIM(1), DIM(spelling.groups), keys, DIM(spelling.width)),
                                   SHAPE(queries, keys)};
     return shapes[input];
+}
+
+static Value transposed_product(Builder *b, Value x, Value y)
+{
+    Value left = matrix_transpose(b, y), right = matrix_transpose(b, x);
+    return matrix_transpose(b, ir_dot(b, left, right));
 }
 
 /* `sizes` are the queries and the keys, or NULL to leave them open. */
@@ -54,10 +67,14 @@ static Program *program_for(Arena *arena, Spelling spelling, const int64_t *size
         in[i] = ir_parameter(b, spelling.type, input_shape(spelling, i, queries, keys));
         PUSH(arena, b->program->inputs, ((Port){"x", .value = in[i]}));
     }
-    Value s = attention_scores(b, in[0], in[1], 0), m = in[3];
+    Value m = in[3], s = spelling.is_transposed
+                             ? matrix_transpose(b, attention_scores(b, in[1], in[0], 0))
+                             : attention_scores(b, in[0], in[1], 0);
     Value age = ir_convert(b, key_ages(b, s, ir_int(b, TYPE_I64, 0)), spelling.type);
     Value p = softmax(b, FORMULA(b, spelling.logits, s, age, m)).probabilities;
-    Value y = weighted_values(b, FORMULA(b, spelling.weights, p, m), in[2]);
+    Value weights = FORMULA(b, spelling.weights, p, m, age);
+    Value y = spelling.is_transposed ? transposed_product(b, weights, in[2])
+                                     : weighted_values(b, weights, in[2]);
     PUSH(arena, b->program->outputs, ((Port){"y"}));
     PUSH(arena, b->program->body->yields, merge_heads(b, y));
     assert_null(b->diag->message);
@@ -190,7 +207,7 @@ static void the_workspace_is_linear_in_the_length(void **state)
     Compiled compiled = compile_fused(*state, spellings[3], NULL, "native");
     const int64_t length = 100000;
     size_t bytes = compiled.model.workspace_size((const int64_t[]){length, length}, 1);
-    assert_in_range(bytes, 0, (size_t)length * HEADS * 100 * sizeof(float));
+    assert_in_range(bytes, 0, (size_t)length * (size_t)spellings[3].heads * 100 * sizeof(float));
 }
 
 int main(void)

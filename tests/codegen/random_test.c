@@ -12,7 +12,15 @@
 #include <string.h>
 
 /* Plans that few programs get. The test proves nothing of them unless they occur. */
-enum { BAND = 1, HOUSE = 2, WINOGRAD = 4, SKIPS_ZEROS = 8, HOLES = 16, ALL_FEATURES = 31 };
+enum {
+    BAND = 1,
+    HOUSE = 2,
+    WINOGRAD = 4,
+    SKIPS_ZEROS = 8,
+    HOLES = 16,
+    SKIPS_PADDING = 32,
+    ALL_FEATURES = 63
+};
 
 typedef struct Trial {
     Arena *arena;
@@ -95,6 +103,7 @@ static unsigned features_of(const Plan *plan)
         features |= plan->housings[kernel->root->id].house ? HOUSE : 0;
         features |= kernel->kind == KERNEL_TRANSFORM ? WINOGRAD : 0;
         features |= is_product && kernel->product.skips_zeros ? SKIPS_ZEROS : 0;
+        features |= is_product && kernel->product.skips_padding ? SKIPS_PADDING : 0;
         features |= is_product && kernel->hero->has_holes ? HOLES : 0;
     }
     return features;

@@ -12,6 +12,13 @@ static Builder *begin(Arena *arena)
     return arena_copy(arena, &b, sizeof b);
 }
 
+static Dim open_size(Builder *b)
+{
+    Symbol *symbol = symbol_create(b->program->pool, "n", SYMBOL_ENTRY, 0, DIM_SYMBOL_LIMIT);
+    PUSH(b->arena, b->program->entry_symbols, symbol);
+    return symbol->dim;
+}
+
 static Value fed(Builder *b, Shape shape)
 {
     Value x = ir_parameter(b, TYPE_F32, shape);
@@ -90,6 +97,33 @@ static void equal_layers_share_code_and_two_slots(void **arena)
     assert_int_equal(plan_workspace_estimate(plan, (Assumed){1}), 2 * 4 * 64 * sizeof(float));
 }
 
+static const Task *first_of_layers(Arena *arena, int layers, int64_t width)
+{
+    Builder *b = begin(arena);
+    Value x = fed(b, SHAPE(DIM(1), DIM(width)));
+    for (int layer = 0; layer < layers; layer++)
+        x = dense(b, x, width);
+    return planned(b, x, false)->tasks.items[0];
+}
+
+static void other_layers_push_small_weights_out_of_the_cache(void **arena)
+{
+    const Kernel *alone = last_kernel(first_of_layers(*arena, 1, 128));
+    const Kernel *among_many = last_kernel(first_of_layers(*arena, 40, 128));
+    assert_int_equal(alone->product.weights_level, 2);
+    assert_int_equal(among_many->product.weights_level, 3);
+    assert_true(cost_time(among_many->cost) > cost_time(alone->cost));
+}
+
+static void one_row_of_an_open_batch_shares_cold_weights_among_threads(void **arena)
+{
+    Builder *b = begin(*arena);
+    Dim batch = open_size(b);
+    Value x = fed(b, SHAPE(batch, DIM(512)));
+    const Task *task = planned(b, dense(b, dense(b, x, 512), 512), false)->tasks.items[0];
+    assert_true(assumed_size(task->most_parts, (Assumed){1}, NULL) >= 2);
+}
+
 static void a_value_read_at_two_places_is_stored(void **arena)
 {
     Builder *b = begin(*arena);
@@ -115,9 +149,8 @@ static void a_dense_block_grows_in_place(void **arena)
 static void a_wide_middle_runs_in_bands_at_any_batch(void **arena)
 {
     Builder *b = begin(*arena);
-    Symbol *batch = symbol_create(b->program->pool, "n", SYMBOL_ENTRY, 0, DIM_SYMBOL_LIMIT);
-    PUSH(b->arena, b->program->entry_symbols, batch);
-    Value x = fed(b, SHAPE(batch->dim, DIM(128), DIM(128), DIM(16)));
+    Dim batch = open_size(b);
+    Value x = fed(b, SHAPE(batch, DIM(128), DIM(128), DIM(16)));
     x = relu(b, convolve(b, x, 1, 96, 1));
     x = relu(b, convolve(b, x, 3, 96, 96));
     const Plan *plan = planned(b, convolve(b, x, 1, 16, 1), false);
@@ -141,11 +174,10 @@ static void exact_forbids_winograd(void **arena)
 static void a_provable_crop_is_not_padded(void **arena)
 {
     Builder *b = begin(*arena);
-    Symbol *n = symbol_create(b->program->pool, "n", SYMBOL_ENTRY, 0, DIM_SYMBOL_LIMIT);
-    PUSH(b->arena, b->program->entry_symbols, n);
-    Dim crop = dim_sub(dim_div(n->dim, DIM(2)), dim_ceil_div(n->dim, DIM(2)));
+    Dim n = open_size(b);
+    Dim crop = dim_sub(dim_div(n, DIM(2)), dim_ceil_div(n, DIM(2)));
     Window window = {DIM(2), DIM(0), crop, 1, 1, 1};
-    Value x = fed(b, SHAPE(DIM(1), n->dim, DIM(3)));
+    Value x = fed(b, SHAPE(DIM(1), n, DIM(3)));
     Value y = ir_conv(b, x, weights(b, SHAPE(DIM(2), DIM(3), DIM(32))), &window, 1);
     assert_int_equal(planned(b, y, true)->kernels.count, 1);
 }
@@ -173,6 +205,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_dense_layer_is_one_kernel_that_writes_the_output),
         TEST(equal_layers_share_code_and_two_slots),
+        TEST(other_layers_push_small_weights_out_of_the_cache),
+        TEST(one_row_of_an_open_batch_shares_cold_weights_among_threads),
         TEST(a_value_read_at_two_places_is_stored),
         TEST(a_dense_block_grows_in_place),
         TEST(a_wide_middle_runs_in_bands_at_any_batch),
