@@ -117,6 +117,20 @@ Value round_to_bytes(Builder *b, Value x, int64_t block)
     return join_blocks(b, rounded, axis, x->shape);
 }
 
+Value rounded_dynamically(Builder *b, Value x, DynamicRange range)
+{
+    if (range == RANGE_NONE)
+        return x;
+    if (range == RANGE_OF_TENSOR)
+        return rounded_to_steps(b, x, spanning_quantization(b, x, NONE, TYPE_U8), TYPE_U8);
+    if (range == RANGE_OF_ROW_CENTRED || !require_min_rank(b, x, 1, "the input"))
+        return round_to_bytes(b, x, 0);
+    Dim count = shape_count(shape_range(x->shape, 0, rank_of(x) - 1));
+    Value rows = ir_reshape(b, x, SHAPE(count, dim_of(x, -1)));
+    rows = rounded_to_steps(b, rows, spanning_quantization(b, rows, 0, TYPE_I8), TYPE_I8);
+    return ir_reshape(b, rows, x->shape);
+}
+
 FixedPoint fixed_point(double factor)
 {
     if (!isfinite(factor))

@@ -34,6 +34,16 @@ Value centred(Builder *b, Value q, Value zero, Type sums);
  * axis; a block of 0 is the whole axis. Its product with quantised weights is an integer one. */
 Value round_to_bytes(Builder *b, Value x, int64_t block);
 
+/* How dynamic quantisation brings floats to bytes, before they meet integer weights. */
+typedef enum DynamicRange {
+    RANGE_NONE,           /* they stay floats */
+    RANGE_OF_TENSOR,      /* ONNX Runtime's: uint8, from the least element to the greatest */
+    RANGE_OF_ROW,         /* TFLite's: int8, the same for each row */
+    RANGE_OF_ROW_CENTRED, /* its other one: int8 about 0 */
+} DynamicRange;
+
+Value rounded_dynamically(Builder *b, Value x, DynamicRange range);
+
 /* A real factor as multiplier * 2^(shift - 31), as TFLite's QuantizeMultiplier gives it. */
 typedef struct FixedPoint {
     int32_t multiplier, shift;

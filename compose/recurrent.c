@@ -75,9 +75,14 @@ LstmStep lstm_step(Builder *b, Value sums, Value before, const CellOptions *opti
 }
 
 /* In the steps below, `projected` is the input's product with its bias. */
+static Value times_weights(Builder *b, const RecurrentLayer *layer, Value x, Value weights)
+{
+    return ir_dot(b, rounded_dynamically(b, x, layer->rounding), weights);
+}
+
 static Value plain_next(Builder *b, const RecurrentLayer *layer, Value projected, Value hidden)
 {
-    Value sum = ir_add(b, projected, ir_dot(b, hidden, layer->from_state));
+    Value sum = ir_add(b, projected, times_weights(b, layer, hidden, layer->from_state));
     return open_gate(b, sum, layer->cell.of_candidate, &layer->cell);
 }
 
@@ -87,7 +92,8 @@ static Value gru_next(Builder *b, const RecurrentLayer *layer, Value projected, 
     const CellOptions *cell = &layer->cell;
     bool resets_after = layer->kind == CELL_GRU_RESET_AFTER;
     Dim units = dim_of(hidden, 1), at_once = dim_mul(units, DIM(resets_after ? 3 : 2));
-    Value fed_back = ir_dot(b, hidden, ir_slice_axis(b, layer->from_state, 1, DIM(0), at_once));
+    Value fed_back =
+        times_weights(b, layer, hidden, ir_slice_axis(b, layer->from_state, 1, DIM(0), at_once));
     if (resets_after)
         fed_back = plus(b, fed_back, layer->state_bias);
     Value gates[2];
@@ -101,7 +107,7 @@ static Value gru_next(Builder *b, const RecurrentLayer *layer, Value projected, 
         recalled = ir_mul(b, gates[RESET], gate_columns(b, fed_back, CANDIDATE, units));
     } else {
         Value weights = gate_columns(b, layer->from_state, CANDIDATE, units);
-        recalled = ir_dot(b, ir_mul(b, gates[RESET], hidden), weights);
+        recalled = times_weights(b, layer, ir_mul(b, gates[RESET], hidden), weights);
     }
     Value sum = ir_add(b, gate_columns(b, projected, CANDIDATE, units), recalled);
     Value candidate = open_gate(b, sum, cell->of_candidate, cell), update = gates[UPDATE];
@@ -111,10 +117,11 @@ static Value gru_next(Builder *b, const RecurrentLayer *layer, Value projected, 
 static RecurrentState lstm_next(Builder *b, const RecurrentLayer *layer, Value projected,
                                 RecurrentState state)
 {
-    Value sums = ir_add(b, projected, ir_dot(b, state.hidden, layer->from_state));
+    Value sums = ir_add(b, projected, times_weights(b, layer, state.hidden, layer->from_state));
     LstmStep step = lstm_step(b, sums, state.cell, &layer->cell);
     if (layer->projection) {
-        Value outputs = plus(b, ir_dot(b, step.hidden, layer->projection), layer->projection_bias);
+        Value outputs = plus(b, times_weights(b, layer, step.hidden, layer->projection),
+                             layer->projection_bias);
         step.hidden = clipped(b, outputs, layer->projection_clip);
     }
     return (RecurrentState){step.hidden, step.cell};
@@ -146,7 +153,7 @@ Value run_recurrent_layer(Builder *b, const RecurrentLayer *layer, Value x, Recu
     Value bias = layer->bias;
     if (layer->state_bias && layer->kind != CELL_GRU_RESET_AFTER)
         bias = plus(b, layer->state_bias, bias);
-    Value projected = plus(b, ir_dot(b, x, layer->from_input), bias);
+    Value projected = plus(b, times_weights(b, layer, x, layer->from_input), bias);
     Value lengths = layer->lengths ? checked_lengths(b, layer->lengths, x) : NULL;
     Value steps = ir_dim(b, TYPE_I32, dim_of(x, 0));
     Shape outputs = shape_join(SHAPE(dim_of(x, 0)), state->hidden->shape);

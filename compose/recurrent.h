@@ -57,6 +57,7 @@ typedef struct RecurrentLayer {
     /* Where it has a scale, each step rounds its outputs to these steps of `state_type`. */
     Quantization state_steps;
     Type state_type;
+    DynamicRange rounding; /* of whatever meets the weights */
     bool is_reversed;
     Value lengths; /* integers [batch], or NULL. Steps past one give zeros, and keep the state */
 } RecurrentLayer;

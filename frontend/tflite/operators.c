@@ -86,28 +86,29 @@ static const Options first_union[] = {
     /* Pool2D */
     {5, "padding:b stride_w:i stride_h:i filter_width:i filter_height:i "
         "activation:b"},
-    {6, "rank:i activation:b"}, /* SVDF */
-    {7, "activation:b"},        /* RNN */
+    {6, "rank:i activation:b"},                       /* SVDF */
+    {7, "activation:b asymmetric_quantize_inputs:b"}, /* RNN */
     /* FullyConnected */
     {8, "activation:b weights_format:b keep_num_dims:b "
         "asymmetric_quantize_inputs:b"},
-    {9, "beta:f"},                                              /* Softmax */
-    {10, "axis:i activation:b"},                                /* Concatenation */
-    {11, "activation:b"},                                       /* Add */
-    {12, "activation:b"},                                       /* L2Norm */
-    {13, "radius:i bias:f alpha:f beta:f"},                     /* LocalResponseNormalization */
-    {14, "activation:b cell_clip:f proj_clip:f kernel_type:b"}, /* LSTM */
-    {15, "- - align_corners:b half_pixel_centers:b"},           /* ResizeBilinear */
-    {17, "new_shape:I"},                                        /* Reshape */
-    {19, "block_size:i"},                                       /* SpaceToDepth */
-    {20, "combiner:b"},                                         /* EmbeddingLookupSparse */
-    {21, "activation:b"},                                       /* Mul */
-    {23, "axis:i batch_dims:i"},                                /* Gather */
-    {27, "keep_dims:b"},                                        /* Reducer */
-    {28, "activation:b"},                                       /* Sub */
-    {29, "activation:b"},                                       /* Div */
-    {30, "squeeze_dims:I"},                                     /* Squeeze */
-    {31, "time_major:b activation:b"},                          /* SequenceRNN */
+    {9, "beta:f"},                          /* Softmax */
+    {10, "axis:i activation:b"},            /* Concatenation */
+    {11, "activation:b"},                   /* Add */
+    {12, "activation:b"},                   /* L2Norm */
+    {13, "radius:i bias:f alpha:f beta:f"}, /* LocalResponseNormalization */
+    {14,
+     "activation:b cell_clip:f proj_clip:f kernel_type:b asymmetric_quantize_inputs:b"}, /* LSTM */
+    {15, "- - align_corners:b half_pixel_centers:b"},               /* ResizeBilinear */
+    {17, "new_shape:I"},                                            /* Reshape */
+    {19, "block_size:i"},                                           /* SpaceToDepth */
+    {20, "combiner:b"},                                             /* EmbeddingLookupSparse */
+    {21, "activation:b"},                                           /* Mul */
+    {23, "axis:i batch_dims:i"},                                    /* Gather */
+    {27, "keep_dims:b"},                                            /* Reducer */
+    {28, "activation:b"},                                           /* Sub */
+    {29, "activation:b"},                                           /* Div */
+    {30, "squeeze_dims:I"},                                         /* Squeeze */
+    {31, "time_major:b activation:b asymmetric_quantize_inputs:b"}, /* SequenceRNN */
     /* StridedSlice */
     {32, "begin_mask:i end_mask:i ellipsis_mask:i new_axis_mask:i "
          "shrink_axis_mask:i offset:b"},
@@ -118,11 +119,12 @@ static const Options first_union[] = {
     {64, "- axis:i"},                                     /* Unpack */
     /* BidirectionalSequenceLSTM */
     {69, "activation:b cell_clip:f proj_clip:f "
-         "merge_outputs:b time_major:b"},
-    {70, "time_major:b activation:b merge_outputs:b"}, /* BidirectionalSequenceRNN */
+         "merge_outputs:b time_major:b asymmetric_quantize_inputs:b"},
+    /* BidirectionalSequenceRNN */
+    {70, "time_major:b activation:b merge_outputs:b asymmetric_quantize_inputs:b"},
     /* UnidirectionalSequenceLSTM */
     {71, "activation:b cell_clip:f proj_clip:f "
-         "time_major:b"},
+         "time_major:b asymmetric_quantize_inputs:b"},
     {74, "align_corners:b half_pixel_centers:b"},          /* ResizeNearestNeighbor */
     {75, "alpha:f"},                                       /* LeakyRelu */
     {77, "mode:b"},                                        /* MirrorPad */

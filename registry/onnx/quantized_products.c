@@ -31,8 +31,7 @@ static void lower_matmul_to_float(Builder *b, Op *op)
 
 static void lower_dynamic_matmul(Builder *b, Op *op)
 {
-    Value x = input(op, 0);
-    x = rounded_to_steps(b, x, spanning_quantization(b, x, NONE, TYPE_U8), TYPE_U8);
+    Value x = rounded_dynamically(b, input(op, 0), RANGE_OF_TENSOR);
     Value y = matmul(b, x, dequantized_matrix(b, op, 1, 2, 3, COLUMNS));
     set_output(op, 0, plus_input(b, op, y, 4));
 }

@@ -12,8 +12,8 @@
 enum { X, WEIGHTS, RECURRENCE, BIASES, LENGTHS, FIRST_HIDDEN, FIRST_CELL, PEEPHOLES, SCALES };
 enum { FORWARD, REVERSE, BIDIRECTIONAL };
 
-/* The lists of a node's activations. Each function takes the next alpha and beta, if it has them.
- */
+/* The lists of a node's activations. Each function takes the next alpha and beta, if it
+ * has them. */
 typedef struct ActivationLists {
     const Attr *names; /* NULL for the usual ones */
     Floats alphas, betas;
@@ -83,8 +83,7 @@ static Value part_of(Builder *b, const Network *n, int index, int direction, Sha
     return ir_reshape(b, ir_slice_axis(b, all, 0, DIM(direction), DIM(1)), shape);
 }
 
-/* As [depth, columns], which is how DynamicQuantizeLSTM holds its integers. What meets those stays
- * a float, where ONNX Runtime rounds it to a byte. */
+/* As [depth, columns], which is how DynamicQuantizeLSTM holds its integers. */
 static Value matrix_of(Builder *b, const Network *n, int index, int direction, Shape shape)
 {
     if (!has_input(n->op, SCALES))
@@ -130,6 +129,7 @@ static RecurrentLayer read_layer(Builder *b, Network *n, int direction)
         layer.bias = gate_columns(b, biases, 0, columns);
         layer.state_bias = gate_columns(b, biases, 1, columns);
     }
+    layer.rounding = has_input(n->op, SCALES) ? RANGE_OF_TENSOR : RANGE_NONE;
     layer.lengths = has_input(n->op, LENGTHS) ? input_of_rank(n->op, LENGTHS, 1) : NULL;
     return layer;
 }

@@ -4,6 +4,7 @@
 #include "compose/reshape.h"
 #include "compose/slicing.h"
 #include "registry/tflite/common.h"
+#include "registry/tflite/lists.h"
 
 /* Old files give the shape as an option. There, [0] stands for a scalar. */
 static void lower_reshape(Builder *b, Op *op)
@@ -57,7 +58,10 @@ static void lower_concatenation(Builder *b, Op *op)
         ir_fail(b, "cannot have a fused activation");
     bool joins_scalars = !rank_of(parts[0]);
     int axis = checked_axis(op, attr_int(op, "axis", 0), rank_of(parts[0]) + joins_scalars);
-    set_output(op, 0, (joins_scalars ? ir_stack : ir_concat)(b, parts, op->input_count, axis));
+    Value updated = axis || joins_scalars ? NULL : as_list_update(b, parts, op->input_count);
+    set_output(op, 0,
+               updated ? updated
+                       : (joins_scalars ? ir_stack : ir_concat)(b, parts, op->input_count, axis));
 }
 
 static void lower_pack(Builder *b, Op *op)

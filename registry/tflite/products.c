@@ -82,14 +82,27 @@ static void end_product(Builder *b, Op *op, const Product *p, Value sums)
         set_activated_output(b, op, sums);
 }
 
-/* Dynamic-range quantisation: floats that meet integer weights are rounded to bytes, row by row. */
+/* Dynamic-range quantisation: floats that meet integer weights are rounded to bytes. */
+static bool is_dynamic(Op *op, const Product *p)
+{
+    return p->weights.how.scale && !is_quantized_input(op, p->data_input) && !p->weights.how.block;
+}
+
 static Value rows_for(Builder *b, Op *op, const Product *p, Value rows)
 {
-    if (!p->weights.how.scale || is_quantized_input(op, p->data_input) || p->weights.how.block)
-        return rows;
-    if (!attr_int(op, "asymmetric_quantize_inputs", 0))
-        return round_to_bytes(b, rows, 0);
-    return rounded_to_steps(b, rows, spanning_quantization(b, rows, 0, TYPE_I8), TYPE_I8);
+    return is_dynamic(op, p) ? rounded_dynamically(b, rows, dynamic_range(op)) : rows;
+}
+
+/* Each image is rounded as one row, and about 0 only by the oldest of the kernels. */
+static Value images_for(Builder *b, Op *op, const Product *p, bool is_centred)
+{
+    if (!is_dynamic(op, p) || rank_of(p->x) != 4)
+        return p->x;
+    if (!is_centred)
+        return rounded_to_steps(b, p->x, spanning_quantization(b, p->x, 0, TYPE_I8), TYPE_I8);
+    Dim size = shape_count(shape_range(p->x->shape, 1, MAX_RANK));
+    Value rows = ir_reshape(b, p->x, SHAPE(dim_of(p->x, 0), size));
+    return ir_reshape(b, round_to_bytes(b, rows, 0), p->x->shape);
 }
 
 static void lower_fully_connected(Builder *b, Op *op)
@@ -109,19 +122,37 @@ static void lower_fully_connected(Builder *b, Op *op)
     end_product(b, op, &p, sums);
 }
 
+/* Bytes without a scale give their sums as they are. */
+static void multiply_plain_integers(Builder *b, Op *op)
+{
+    Value sides[2];
+    for (int i = 0; i < 2; i++) {
+        sides[i] = ir_convert(b, input(op, i), TYPE_I32);
+        if (attr_int(op, i ? "adj_y" : "adj_x", 0))
+            sides[i] = matrix_transpose(b, sides[i]);
+    }
+    if (output_type(b, op, 0) != TYPE_I32)
+        ir_fail(b, "integers that have no scale can only be summed as int32");
+    set_output(op, 0, ir_dot(b, sides[0], sides[1]));
+}
+
 static void lower_batch_matmul(Builder *b, Op *op)
 {
     int rank = rank_of(input(op, 1));
     if (!require_min_rank(b, input(op, 0), 2, "input 0") ||
         !require_min_rank(b, input(op, 1), 2, "input 1"))
         return;
+    if (!is_quantized_input(op, 0) && type_is(input(op, 0)->type, CLASS_INTEGER)) {
+        multiply_plain_integers(b, op);
+        return;
+    }
     Weights right = weights_input(b, op, 1, rank, 0);
     if (attr_int(op, "adj_y", 0))
         right = weights_moved(b, right, rank - 2, rank - 1);
     Product p = begin_product(b, op, 0, right, NONE);
     p.rounds_unit = true;
     Value left = attr_int(op, "adj_x", 0) ? matrix_transpose(b, p.x) : p.x;
-    end_product(b, op, &p, ir_dot(b, left, p.w));
+    end_product(b, op, &p, ir_dot(b, rows_for(b, op, &p, left), p.w));
 }
 
 /* Where a convolution's filter has its outputs. */
@@ -135,7 +166,10 @@ static void lower_convolution(Builder *b, Op *op)
         filter = weights_moved(b, filter, 0, op->def->tag == DEPTHWISE ? 2 : 3);
     Product p = begin_product(b, op, 0, filter, 2);
     ConvolutionOptions options = {strided_window_options(op, rank - 2)};
-    end_product(b, op, &p, convolve(b, p.x, p.w, &options));
+    bool is_centred = op->def->tag == OUTPUTS_FIRST && filter.how.scale &&
+                      value_as_splat(filter.how.scale) &&
+                      dim_equal(dim_of(p.x, -1), dim_of(p.w, -2));
+    end_product(b, op, &p, convolve(b, images_for(b, op, &p, is_centred), p.w, &options));
 }
 
 /* The inputs are the result's shape, the filter, the image and the bias. */
@@ -150,8 +184,9 @@ static void lower_transposed(Builder *b, Op *op)
         return;
     result.dims[0] = dim_of(p.x, 0);
     ConvolutionOptions options = {strided_window_options(op, rank - 2)};
+    Value x = images_for(b, op, &p, false);
     end_product(b, op, &p,
-                transposed_convolution(b, p.x, matrix_transpose(b, p.w), result, &options));
+                transposed_convolution(b, x, matrix_transpose(b, p.w), result, &options));
 }
 
 #define WITH_BIAS .inputs = 3, .optional_inputs = IN(2)

@@ -1,5 +1,5 @@
-/* Recurrent layers, whose states are variables among their inputs. Quantised ones compute in
- * floats, and round their state as the file stores it. */
+/* Recurrent layers, whose states are variables among their inputs. Those that are all integers
+ * compute in floats, and round their state as the file stores it. */
 #include "compose/recurrent.h"
 #include "compose/indexing.h"
 #include "registry/tflite/weights.h"
@@ -14,8 +14,7 @@ typedef struct Direction {
 } Direction;
 
 /* From an LSTM's `weights`. The gates come in LstmGate's order; a peephole for all but the
- * candidate.
- */
+ * candidate. */
 enum { RECURRENT = 4, PEEPHOLES = 8, BIASES = 11, PROJECTION = 15, PROJECTION_BIAS, NORMS = 19 };
 
 /* A bias of int32 has a scale too. */
@@ -136,6 +135,8 @@ static Value run_direction(Builder *b, Op *op, Direction d, Value x, Value auxil
         layer.from_input = ir_concat(b, (Value[]){layer.from_input, more}, 2, 0);
         x = ir_concat(b, (Value[]){x, auxiliary}, 2, 2);
     }
+    if (!auxiliary && !is_quantized_input(op, 0) && is_quantized_input(op, d.weights + first))
+        layer.rounding = dynamic_range(op);
     if (is_quantized_input(op, d.state)) {
         layer.state_steps = input_quantization(b, op, d.state);
         layer.state_type = input(op, d.state)->type;

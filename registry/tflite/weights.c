@@ -61,3 +61,8 @@ Weights weights_side_by_side(Builder *b, const Weights *parts, int count)
     }
     return weights_moved(b, joined, 0, 1);
 }
+
+DynamicRange dynamic_range(Op *op)
+{
+    return attr_int(op, "asymmetric_quantize_inputs", 0) ? RANGE_OF_ROW : RANGE_OF_ROW_CENTRED;
+}

@@ -14,3 +14,6 @@ Weights weights_moved(Builder *b, Weights weights, int from, int to); /* as ir_m
 Value weights_as_reals(Builder *b, Weights weights);
 /* Matrices [outputs, inputs] become one, [inputs, all outputs]. */
 Weights weights_side_by_side(Builder *b, const Weights *parts, int count);
+
+/* How the op rounds floats that meet integer weights. */
+DynamicRange dynamic_range(Op *op);

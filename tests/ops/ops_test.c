@@ -12,6 +12,7 @@
 #include "frontend/formats.h"
 #include "ir/verify.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -290,9 +291,13 @@ int main(int argc, char **argv)
     PUSH(arena, tests, trial_test(arena, "all/survives_damage", survives_damage, (Trial){&suite}));
     PUSH(arena, tests,
          trial_test(arena, "all/every_op_has_a_case", every_op_has_a_case, (Trial){&suite}));
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
-    int failures = _cmocka_run_group_tests("ops", tests.items, (size_t)tests.count, NULL, NULL);
+    size_t chosen = 0;
+    EACH (test, tests)
+        if (argc < 2 || !fnmatch(argv[1], test->name, 0))
+            tests.items[chosen++] = *test;
+    if (!chosen)
+        fprintf(stderr, "no case is named %s\n", argv[1]);
+    bool passed = chosen && !_cmocka_run_group_tests("ops", tests.items, chosen, NULL, NULL);
     arena_destroy(arena);
-    return found && !failures ? EXIT_SUCCESS : EXIT_FAILURE;
+    return found && passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -138,7 +138,6 @@ def add_products(c: Cases) -> None:
         "lstm",
         lambda x: microsoft("DynamicQuantizeLSTM", x, *cell, hidden_size=3),
         c.floats(3, 1, 2),
-        tolerance=0.02,  # ONNX Runtime rounds the inputs and the state to bytes, and ingot does not
     )
 
 

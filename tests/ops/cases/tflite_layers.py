@@ -96,6 +96,11 @@ def add_recurrent(c: Cases) -> None:
         )
 
     c.add("lstm", sequence(*lstm_weights(c), *states(3, 3)), x)
+    narrow = [c.quantized(3, width, scale=0.01) for width in [2] * 4 + [3] * 4]
+    narrow += lstm_weights(c)[8:]
+    for name, is_asymmetric in ("lstm_dynamic", False), ("lstm_asymmetric", True):
+        hybrid = sequence(*narrow, *states(3, 3), asymmetricQuantizeInputs=is_asymmetric)
+        c.add(name, hybrid, c.random.uniform(-2, 2, x.shape).astype(np.float32))
     clipped = sequence(*lstm_weights(c, True, True), *states(2, 3), cellClip=0.5, projClip=0.9)
     c.add("lstm_projected", clipped, x)
     c.add(
@@ -126,12 +131,13 @@ def add_recurrent(c: Cases) -> None:
         ),
         x,
     )
+    # With the batch first and merged outputs, LiteRT's results differ from run to run.
     pair = [*lstm_weights(c), *lstm_weights(c, True), *states(3, 3, 3, 3), *[None] * 9]
-    merged = TANH | {"mergeOutputs": True, "timeMajor": False}
+    merged = TANH | {"mergeOutputs": True, "timeMajor": True}
     c.add(
         "lstm_both_ways",
         lambda x: N.BIDIRECTIONAL_SEQUENCE_LSTM(x, *pair, BidirectionalSequenceLSTM=merged),
-        x,
+        x.swapaxes(0, 1).copy(),
     )
 
 
@@ -171,6 +177,24 @@ def add_control(c: Cases) -> None:
         )
 
     c.add("while", loop, count, x)
+
+    def set_row(i: Any, rows: Any, x: Any) -> list[Any]:
+        def joined(*parts: Any) -> Any:
+            return N.CONCATENATION(*parts, Concatenation={"axis": 0})
+
+        after = N.ADD(i, 1)
+        head = N.SLICE(rows, [0, 0], joined(N.RESHAPE(i, [1]), [-1]))
+        tail = N.SLICE(rows, joined(N.RESHAPE(after, [1]), [0]), [-1, -1])
+        return [after, joined(head, N.RESHAPE(x, [1, 3]), tail), N.MUL(x, 1.5)]
+
+    def fill_list(x: Any) -> Any:
+        """The list is longer than the tests' --max-dim."""
+        state = np.int32(0), np.zeros((33, 3), np.float32), f32(0, 0, 0)
+        go_on = N.subgraph(lambda i, *_: N.LESS(i, 4, out=np.bool_), *state)
+        options = {"condSubgraphIndex": go_on, "bodySubgraphIndex": N.subgraph(set_row, *state)}
+        return N.WHILE(*state[:2], x, out=[np.int32, np.float32, np.float32], While=options)
+
+    c.add("list", fill_list, x, symbolic=False)
 
     def handle() -> Any:
         return N.VAR_HANDLE(out=RESOURCE, VarHandle={"container": "", "sharedName": "total"})

@@ -44,6 +44,39 @@ def add_products(c: Cases, name: str, dtype: Any, zero: int) -> None:
     )
 
 
+def reals(c: Cases, *shape: int) -> Any:
+    return c.random.uniform(-1, 3, shape).astype(np.float32)
+
+
+def add_dynamic_convolutions(c: Cases) -> None:
+    def weights(*shape: int, axis: int = 0) -> Q:
+        return Q(
+            c.quantized(*shape, scale=0).values, np.linspace(0.005, 0.02, shape[axis]), 0, axis
+        )
+
+    images, bias = reals(c, 2, 4, 5, 3), c.floats(3)
+    w, whole, each = (
+        weights(3, 3, 3, 3),
+        c.quantized(3, 2, 2, 3, scale=0.01),
+        weights(1, 3, 2, 3, axis=3),
+    )
+    c.add("conv_dynamic", lambda x: N.CONV_2D(x, w, bias, Conv2D=STRIDES), images)
+    c.add("conv_centred", lambda x: N.CONV_2D(x, whole, bias, Conv2D=STRIDES), images)
+    c.add(
+        "depthwise_dynamic",
+        lambda x: N.DEPTHWISE_CONV_2D(x, each, bias, DepthwiseConv2D=STRIDES),
+        images,
+        symbolic=False,
+    )
+    c.add(
+        "transposed_dynamic",
+        lambda x: N.TRANSPOSE_CONV(
+            [2, 4, 10, 3], w, x, bias, out=np.float32, TransposeConv=STRIDES
+        ),
+        images,
+    )
+
+
 def add_elementwise(c: Cases, name: str, dtype: Any, zero: int) -> None:
     shrink = 256 if dtype == np.int16 else 1
     x = c.quantized(1, 3, 4, 2, scale=0.03 / shrink, zero=zero, dtype=dtype)
@@ -124,6 +157,12 @@ def add_cases(c: Cases) -> None:
     )
     right = c.quantized(8, 3, scale=0.01, zero=-7)
     c.add("batch", lambda *x: N.BATCH_MATMUL(*x, out=out, BatchMatMul={}), x, right, steps="exact")
+    c.add(
+        "batch_plain",
+        lambda *x: N.BATCH_MATMUL(*x, out=np.int32, BatchMatMul={}),
+        x.values,
+        right.values,
+    )
     weights = c.quantized(4, 8, scale=0.01)
     for name, options in (("dynamic", {}), ("asymmetric", {"asymmetricQuantizeInputs": True})):
         c.add(
@@ -131,8 +170,13 @@ def add_cases(c: Cases) -> None:
             lambda x, options=options: N.FULLY_CONNECTED(
                 x, weights, c.floats(4), FullyConnected=options
             ),
-            c.random.uniform(-2, 2, (2, 8)).astype(np.float32),
+            reals(c, 2, 8),
         )
+    c.add(
+        "batch_dynamic",
+        lambda x: N.BATCH_MATMUL(x, Q(right.values, 0.01), BatchMatMul={}),
+        reals(c, 2, 8),
+    )
     c.add("table", lambda i: N.EMBEDDING_LOOKUP(i, weights, out=np.float32), np.int32([3, 0]))
 
     def svdf(x: Any) -> Any:
@@ -142,3 +186,4 @@ def add_cases(c: Cases) -> None:
         return N.SVDF(x, weights, of_time, bias, state, out=Q(np.int8, 0.3), SVDF=options)
 
     c.add("svdf", svdf, x, steps="near")
+    add_dynamic_convolutions(c)
