@@ -104,13 +104,14 @@ const char *quote_shell(Arena *arena, const char *name)
 const char *escape_c_comment(Arena *arena, const char *name)
 {
     Text text = {.arena = arena};
-    for (; *name; name++) {
+    for (const char *c = name; *c; c++) {
         /* Backslashes, and the trigraph for one, could join the next line. */
-        bool is_trigraph = name[0] == '?' && name[1] == '?';
-        if (!is_printable_ascii(*name) || *name == '*' || *name == '\\' || is_trigraph)
-            spell_byte(&text, *name);
+        bool is_trigraph = c[0] == '?' && c[1] == '?';
+        bool may_meet_slash = c == name || c[-1] == '/' || c[1] == '/' || !c[1];
+        if (!is_printable_ascii(*c) || (*c == '*' && may_meet_slash) || *c == '\\' || is_trigraph)
+            spell_byte(&text, *c);
         else
-            text_append(&text, name, 1);
+            text_append(&text, c, 1);
     }
     return text_string(&text);
 }

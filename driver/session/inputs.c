@@ -123,14 +123,15 @@ bool inputs_read(Inputs *in, const Program *program, const Arguments *arguments,
     return true;
 }
 
-/* Reals from 1/16 to 1, which suit logarithms and divisions. Integers are 0 or 1, which suit most
- * indices. */
-static void fill_randomly(Literal *literal, uint64_t seed)
+/* Reals from 1/16 to 1, which suit logarithms and divisions. Integers are 1, which suits most
+ * indices, counts and attention masks. */
+static void fill_plausibly(Literal *literal, uint64_t seed)
 {
     bool is_real = type_is(literal->type, CLASS_FLOAT);
     for (int64_t i = 0; i < literal->count; i++) {
         double unit = (double)(hash_bytes(seed, &i, sizeof i) >> 11) * 0x1p-53;
-        literal_set_real(literal, i, is_real ? (1 + 15 * unit) / 16 : unit < 0.5);
+        literal_set_real(literal, i,
+                         is_real ? (1 + 15 * unit) / 16 : literal->type != TYPE_BOOL || unit < 0.5);
     }
 }
 
@@ -165,7 +166,7 @@ bool inputs_invent(Inputs *in, Diag *diag)
         if (port->is_string)
             fill_with_words(literal, (uint64_t)i);
         else
-            fill_randomly(literal, (uint64_t)i);
+            fill_plausibly(literal, (uint64_t)i);
         in->values[i] = literal;
     }
     return true;

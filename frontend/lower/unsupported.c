@@ -72,8 +72,10 @@ static void suggest_feed(Text *flags, const Selection *selection, const Endpoint
     Text word = {.arena = flags->arena};
     if (selection->entries.count > 1)
         text_printf(&word, "%s/", selection->signature->key);
-    text_printf(&word, "%s%s%s%s", feed->name, !feed->type || feed->rank < 0 ? "=" : "",
-                feed->type ? "" : "TYPE:", feed->rank < 0 ? "SHAPE" : "");
+    text_printf(&word, "%s", feed->name);
+    if (!feed->type || feed->rank < 0)
+        text_printf(&word, "=%s%s", feed->type ? "" : "TYPE:",
+                    feed->rank < 0 ? "SHAPE" : feed_shape_string(flags->arena, feed));
     text_printf(flags, " --feed %s", quote_shell(flags->arena, text_string(&word)));
 }
 

@@ -14,6 +14,7 @@ static void each_language_gets_its_own_escapes(void **state)
     assert_string_equal(escape_terminal(*state, hostile), "a*/\"b\\\\n$'\\x1b[0m\xc3\xa9\\xff");
     assert_string_equal(escape_dot(*state, "a\"\\N&lt;\n"), "a\\\"\\\\N&amp;lt;\\\\n");
     assert_string_equal(escape_c_comment(*state, "?\?/"), "\\x3f?/");
+    assert_string_equal(escape_c_comment(*state, "*2*n/*"), "\\x2a2*n/\\x2a");
 }
 
 static void overlong_and_reordering_sequences_are_spelled_out(void **state)
