@@ -146,6 +146,46 @@ static void impossible_dims_give_a_status(void **state)
     }
 }
 
+/* So many symbols that the prologue comes in parts. The output is the sum of all the inputs. */
+static void each_of_many_dims_is_read_and_checked(void **state)
+{
+    enum { INPUTS = 100 };
+    Text text = {*state};
+    for (int i = 0; i < INPUTS; i++)
+        text_printf(&text, "symbol n%d\n", i);
+    for (int i = 0; i < INPUTS; i++)
+        text_printf(&text, "input \"x%d\"\n", i);
+    text_printf(&text, "output \"total\"\n");
+    for (int i = 0; i < INPUTS; i++)
+        text_printf(&text, "%%x%d = parameter int32[n%d]\n", i, i);
+    text_printf(&text, "%%total0 = constant int32[1] {0}\n");
+    for (int i = 0; i < INPUTS; i++) {
+        text_printf(&text, "%%sum%d = reduce int32[1] %%x%d combine=add axes=[0]\n", i, i);
+        text_printf(&text, "%%total%d = add int32[1] %%total%d %%sum%d\n", i + 1, i, i);
+    }
+    text_printf(&text, "yield %%total%d\n", INPUTS);
+    Compiled compiled = compile_text(*state, text.data);
+
+    int64_t dims[INPUTS], expected = 0;
+    const Literal *inputs[INPUTS];
+    for (int i = 0; i < INPUTS; i++) {
+        dims[i] = i % 7;
+        Literal *input = literal_create(*state, TYPE_I32, SHAPE(DIM(dims[i])));
+        for (int at = 0; at < dims[i]; at++)
+            literal_set_int(input, at, i);
+        inputs[i] = input;
+        expected += dims[i] * i;
+    }
+    Evaluation actual = call_compiled(*state, &compiled, dims, inputs, 1);
+    assert_non_null(actual.results);
+    assert_int_equal(literal_int(actual.results[0], 0), expected);
+    for (int i = 0; i < INPUTS; i++) {
+        dims[i] = -1;
+        assert_int_equal(compiled.model.workspace_size(dims, 1), SIZE_MAX);
+        dims[i] = 1;
+    }
+}
+
 /* Only the pages that are read ever exist. */
 static void offsets_pass_32_bits(void **state)
 {
@@ -241,6 +281,7 @@ int main(void)
         TEST(twins_take_the_same_arguments),
         TEST(a_gather_in_a_band_still_finds_the_last_row),
         TEST(impossible_dims_give_a_status),
+        TEST(each_of_many_dims_is_read_and_checked),
         TEST(offsets_pass_32_bits),
         TEST(eight_callers_share_one_model),
     };
