@@ -18,6 +18,7 @@ import numpy as np
 
 FLOAT, INT32, BOOL, ONNX_INT64 = 1, 3, 10, 7
 WIDTH = 1024
+RUNS = 3
 
 
 def varint(number: int) -> bytes:
@@ -167,10 +168,9 @@ GRAPHS: dict[str, tuple[Callable[[int], Iterator[bytes]], int, str]] = {
 }
 
 
-def measure(ingot: str, graph: Iterator[bytes], folder: Path) -> tuple[float, float]:
+def compile_once(ingot: str, folder: Path) -> tuple[float, float]:
     """Returns the processor's seconds, and the peak megabytes."""
-    with open(folder / "graph.pb", "wb") as file:
-        file.writelines(graph)
+    (folder / "model.o").unlink(missing_ok=True)  # freeing an old one takes time too
     command = [ingot, "compile", str(folder / "graph.pb"), "-o", str(folder / "model.o")]
     with open(folder / "log", "w") as log:
         process = subprocess.Popen(command, stdout=log, stderr=log)
@@ -178,6 +178,13 @@ def measure(ingot: str, graph: Iterator[bytes], folder: Path) -> tuple[float, fl
     if process.returncode:
         sys.exit(f"ingot failed: {(folder / 'log').read_text()}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+
+def measure(ingot: str, graph: Iterator[bytes], folder: Path) -> tuple[float, float]:
+    """The fastest run: a virtual machine's first touch of a page can cost more than all the rest."""
+    with open(folder / "graph.pb", "wb") as file:
+        file.writelines(graph)
+    return min(compile_once(ingot, folder) for _ in range(RUNS))
 
 
 def main() -> int:
