@@ -1,6 +1,7 @@
 /* Whole files in, whole files out. Every error here starts with the path. */
 #pragma once
 
+#include "base/content.h"
 #include "base/diag.h"
 
 typedef struct File {
@@ -29,7 +30,7 @@ bool folder_create(const char *path, Diag *diag);
 
 typedef struct OutputFile {
     const char *path;
-    Bytes content;
+    Content content;
 } OutputFile;
 
 /* Writes all the files under temporary names, and only then renames them. A failure or a

@@ -17,6 +17,7 @@ static const int terminating_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGX
 typedef struct Staged {
     const char *target; /* NULL for what is written in place */
     char *temporary;
+    char *buffer; /* for the pieces of its content */
     bool exists;
 } Staged;
 
@@ -27,24 +28,31 @@ static bool fail_write(const char *path, int error, Diag *diag)
     return diag_fail(diag, "%s: cannot write: %s", path, strerror(error));
 }
 
-/* Closes the descriptor, and returns an errno or 0. */
-static int write_and_close(int descriptor, Bytes rest)
+/* These two return an errno or 0. */
+static int write_all(int descriptor, Bytes rest)
 {
-    int error = 0;
-    while (rest.size && !error) {
+    while (rest.size) {
         ssize_t size = write(descriptor, rest.data, rest.size);
         if (size >= 0)
             rest = (Bytes){rest.data + size, rest.size - (size_t)size};
         else if (errno != EINTR)
-            error = errno;
+            return errno;
     }
+    return 0;
+}
+
+static int write_and_close(int descriptor, Content content, char *buffer)
+{
+    int error = 0;
+    for (int i = 0; i < content.count && !error; i++)
+        error = write_all(descriptor, piece_bytes(content.items[i], buffer));
     return close(descriptor) && !error ? errno : error;
 }
 
-static bool write_in_place(const OutputFile *file, Diag *diag)
+static bool write_in_place(const OutputFile *file, char *buffer, Diag *diag)
 {
     int descriptor = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    int error = descriptor < 0 ? errno : write_and_close(descriptor, file->content);
+    int error = descriptor < 0 ? errno : write_and_close(descriptor, file->content, buffer);
     return !error || fail_write(file->path, error, diag);
 }
 
@@ -68,7 +76,7 @@ static Staged plan(Arena *arena, const char *path, int position)
 }
 
 /* Returns an errno or 0. Unlike mkstemp, this leaves the permissions to the umask. */
-static int write_temporary(Staged *staged, Bytes content)
+static int write_temporary(Staged *staged, Content content)
 {
     char *digits = staged->temporary + strlen(staged->temporary) - 2;
     for (int attempt = 0; attempt < NAME_TRIES; attempt++) {
@@ -77,7 +85,7 @@ static int write_temporary(Staged *staged, Bytes content)
         int descriptor = open(staged->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         staged->exists = descriptor >= 0;
         if (staged->exists)
-            return write_and_close(descriptor, content);
+            return write_and_close(descriptor, content, staged->buffer);
         if (errno != EEXIST)
             break;
     }
@@ -123,7 +131,8 @@ bool files_write(const OutputFile *files, int count, Diag *diag)
     Staged *staged = NEW_ARRAY(diag->arena, Staged, count);
     for (int i = 0; i < count; i++) {
         staged[i] = plan(diag->arena, files[i].path, i);
-        if (!staged[i].target && !write_in_place(&files[i], diag))
+        staged[i].buffer = arena_alloc(diag->arena, content_buffer_size(files[i].content), 1);
+        if (!staged[i].target && !write_in_place(&files[i], staged[i].buffer, diag))
             return false;
     }
 
@@ -142,5 +151,5 @@ bool files_write(const OutputFile *files, int count, Diag *diag)
 
 bool file_write(const char *path, Bytes content, Diag *diag)
 {
-    return files_write(&(OutputFile){path, content}, 1, diag);
+    return files_write(&(OutputFile){path, content_from(diag->arena, content)}, 1, diag);
 }

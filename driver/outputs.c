@@ -65,8 +65,8 @@ static bool may_replace(const Output *output, Diag *diag)
     File old;
     if (!file_read(output->path, &old, diag))
         return false;
-    if (!old.content.size || bytes_equal(old.content, output->content) ||
-        ingot_wrote(old.content, output->kind))
+    if (!old.content.size || ingot_wrote(old.content, output->kind) ||
+        bytes_equal(old.content, content_joined(diag->arena, output->content)))
         return true;
     diag_fail(diag, "'%s' would be overwritten, but ingot did not write it", output->path);
     diag_hint(diag, "move that file away, or name another place with %s", output->flag);

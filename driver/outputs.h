@@ -17,7 +17,7 @@ typedef enum OutputKind {
 
 typedef struct Output {
     const char *path;
-    Bytes content;
+    Content content;
     OutputKind kind;
     const char *flag; /* which would put it elsewhere */
 } Output;

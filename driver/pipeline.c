@@ -190,7 +190,8 @@ static void add_listing(Progress *p, const char *suffix, const char *extension, 
     if (!c->dump_folder || !folder_create(c->dump_folder, c->diag))
         return;
     const char *name = arena_printf(arena, "%02d-%s%s.%s", p->number, p->stage, suffix, extension);
-    Output dump = {path_join(arena, c->dump_folder, name), content, OUTPUT_LISTING, "--dump-dir"};
+    Output dump = {path_join(arena, c->dump_folder, name), content_from(arena, content),
+                   OUTPUT_LISTING, "--dump-dir"};
     outputs_write((Outputs){&dump, 1}, (Paths){0}, c->diag); /* no input is a listing */
 }
 

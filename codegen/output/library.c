@@ -113,17 +113,20 @@ static void put_word(Text *text, size_t value, bool is_big_endian)
 
 /* Apple's linkers read the BSD form, in which a name precedes its member's content, and all others
  * the System V form. `name` has at most 11 bytes. */
-static void put_member(Text *archive, bool is_bsd, const char *name, Bytes content)
+static void put_member(Arena *arena, Content *archive, bool is_bsd, const char *name,
+                       Content member)
 {
     char padded[BSD_NAME_BYTES] = {0};
-    size_t name_bytes = is_bsd ? sizeof padded : 0;
+    size_t name_bytes = is_bsd ? sizeof padded : 0, size = content_size(member);
     memcpy(padded, name, strlen(name) + 1);
-    text_printf(archive, "%-16s%-12d%-6d%-6d%-8d%-10zu`\n", is_bsd ? "#1/12" : name, 0, 0, 0, 644,
-                name_bytes + content.size);
-    text_append(archive, padded, name_bytes);
-    text_append(archive, content.data, content.size);
-    if (content.size % 2)
-        text_append(archive, "\n", 1);
+    Text header = {.arena = arena};
+    text_printf(&header, "%-16s%-12d%-6d%-6d%-8d%-10zu`\n", is_bsd ? "#1/12" : name, 0, 0, 0, 644,
+                name_bytes + size);
+    text_append(&header, padded, name_bytes);
+    content_add(arena, archive, (Bytes){header.data, header.size});
+    content_add_all(arena, archive, member);
+    if (size % 2)
+        content_add(arena, archive, bytes_of("\n"));
 }
 
 /* Every symbol is in the member at `offset`. The padding aligns that member's content. */
@@ -146,25 +149,24 @@ static Bytes symbol_index(Arena *arena, const Object *object, size_t offset)
     return (Bytes){index.data, index.size};
 }
 
-static bool library_static(const Object *object, Bytes *library, Diag *diag)
+static bool library_static(const Object *object, Content *library, Diag *diag)
 {
-    if (object->bytes.size > UINT32_MAX) {
-        diag_fail(diag, "an object of %zu bytes is too large for an archive", object->bytes.size);
+    Arena *arena = diag->arena;
+    size_t size = content_size(object->content);
+    if (size > UINT32_MAX) {
+        diag_fail(diag, "an object of %zu bytes is too large for an archive", size);
         diag_hint(diag, "write a .o file instead");
         return false;
     }
     bool is_bsd = object->target->format == FORMAT_MACH_O;
-    size_t index_bytes = symbol_index(diag->arena, object, 0).size + (is_bsd ? BSD_NAME_BYTES : 0);
+    size_t index_bytes = symbol_index(arena, object, 0).size + (is_bsd ? BSD_NAME_BYTES : 0);
     size_t offset = strlen(ARCHIVE_MAGIC) + MEMBER_HEADER_BYTES + index_bytes;
 
-    Text archive = {.arena = diag->arena};
-    text_printf(&archive, ARCHIVE_MAGIC);
-    put_member(&archive, is_bsd, is_bsd ? "__.SYMDEF" : "/",
-               symbol_index(diag->arena, object, offset));
-    put_member(&archive, is_bsd,
-               arena_printf(diag->arena, "%.8s.o%s", object->prefix, is_bsd ? "" : "/"),
-               object->bytes);
-    *library = (Bytes){archive.data, archive.size};
+    *library = content_from(arena, bytes_of(ARCHIVE_MAGIC));
+    put_member(arena, library, is_bsd, is_bsd ? "__.SYMDEF" : "/",
+               content_from(arena, symbol_index(arena, object, offset)));
+    put_member(arena, library, is_bsd,
+               arena_printf(arena, "%.8s.o%s", object->prefix, is_bsd ? "" : "/"), object->content);
     return true;
 }
 
@@ -189,7 +191,7 @@ static bool run_linker(const Object *object, char *object_path, char *library_pa
     return false;
 }
 
-static bool library_shared(const Object *object, const char *name, Bytes *library, Diag *diag)
+static bool library_shared(const Object *object, const char *name, Content *library, Diag *diag)
 {
     const char *temporary = getenv("TMPDIR");
     Arena *arena = diag->arena;
@@ -201,19 +203,19 @@ static bool library_shared(const Object *object, const char *name, Bytes *librar
     char *object_path = arena_printf(arena, "%s/model.o", folder);
     char *library_path = arena_printf(arena, "%s/%s", folder, name);
     File linked = {0};
-    bool ok = file_write(object_path, object->bytes, diag) &&
+    bool ok = files_write(&(OutputFile){object_path, object->content}, 1, diag) &&
               run_linker(object, object_path, library_path, diag) &&
               file_read(library_path, &linked, diag);
-    *library = linked.content;
+    *library = content_from(arena, linked.content);
     unlink(object_path);
     unlink(library_path);
     rmdir(folder);
     return ok;
 }
 
-bool container_fill(Container container, const Object *object, Bytes *content, Diag *diag)
+bool container_fill(Container container, const Object *object, Content *content, Diag *diag)
 {
-    *content = object->bytes;
+    *content = object->content;
     if (container.kind == CONTAINER_OBJECT)
         return true;
     return container.kind == CONTAINER_ARCHIVE

@@ -23,4 +23,4 @@ bool container_from_name(const char *path, Container *container, Diag *diag);
 bool container_check_target(Container container, const Target *target, Diag *diag);
 
 /* The bytes live as long as the diagnostic's arena. */
-bool container_fill(Container container, const Object *object, Bytes *content, Diag *diag);
+bool container_fill(Container container, const Object *object, Content *content, Diag *diag);

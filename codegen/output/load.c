@@ -13,7 +13,9 @@ bool object_load(LoadedModel *entries, const Object *object, const Probes *probe
         imports[1] = (Import){arena_printf(diag->arena, "%s_probe_size", object->prefix),
                               (AnyFunction)probes->size};
     }
-    const Image *image = image_load(object->bytes, imports, diag);
+    Bytes bytes = content_joined(diag->arena, object->content);
+    const Image *image = image_load(bytes, imports, diag);
+    arena_release(diag->arena, bytes.data);
     for (int i = 0; image && i < object->entry_prefixes.count; i++)
         image_find_model(image, object->prefix, object->entry_prefixes.items[i], &entries[i], diag);
     if (!diag_failed(diag) && !entries->cpu_supported()) {

@@ -226,16 +226,23 @@ static LLVMValueRef define_weights(const Machine *m, const char *bytes, size_t s
     return block;
 }
 
-static bool emit_weights_through_llvm(const Machine *m, Bytes *object)
+static bool emit_object(const Machine *m, Content *object)
 {
-    char *block = arena_alloc(m->arena, (size_t)m->weights.bytes, 1);
-    weights_write(&m->weights, block);
-    define_weights(m, block, (size_t)m->weights.bytes);
-    arena_release(m->arena, block);
-    return emit_file(m, m->module, LLVMObjectFile, object);
+    Bytes bytes = {0};
+    bool ok = emit_file(m, m->module, LLVMObjectFile, &bytes);
+    *object = content_from(m->arena, bytes);
+    return ok;
 }
 
-static bool emit_weights_behind_code(const Machine *m, Bytes *object)
+static bool emit_weights_through_llvm(const Machine *m, Content *object)
+{
+    Bytes block = content_joined(m->arena, weights_content(&m->weights, m->arena));
+    define_weights(m, block.data, block.size);
+    arena_release(m->arena, block.data);
+    return emit_object(m, object);
+}
+
+static bool emit_weights_behind_code(const Machine *m, Content *object)
 {
     const char *section = far_section(m) ? far_section(m) : ".rodata.weights";
     LLVMValueRef placeholder = define_weights(m, "", 1);
@@ -246,11 +253,10 @@ static bool emit_weights_behind_code(const Machine *m, Bytes *object)
         return false;
 
     size_t offset = (size_t)round_up((int64_t)code.size, WEIGHTS_ALIGNMENT);
-    size_t size = offset + (size_t)m->weights.bytes;
-    char *whole = memcpy(arena_alloc(m->arena, size, 1), code.data, code.size);
-    weights_write(&m->weights, whole + offset);
-    elf_move_section(whole, section, offset, size - offset);
-    *object = (Bytes){whole, size};
+    char *head = memcpy(arena_alloc(m->arena, offset, 1), code.data, code.size);
+    elf_move_section(head, section, offset, (uint64_t)m->weights.bytes);
+    *object = content_from(m->arena, (Bytes){head, offset});
+    content_add_all(m->arena, object, weights_content(&m->weights, m->arena));
     return true;
 }
 
@@ -283,10 +289,10 @@ bool machine_object(Machine *machine, Object *object)
         PUSH(machine->arena, object->exports, name);
     }
     if (!LLVMGetNamedGlobal(machine->module, WEIGHTS_GLOBAL))
-        return emit_file(machine, machine->module, LLVMObjectFile, &object->bytes);
+        return emit_object(machine, &object->content);
     return machine->target->format == FORMAT_ELF
-               ? emit_weights_behind_code(machine, &object->bytes)
-               : emit_weights_through_llvm(machine, &object->bytes);
+               ? emit_weights_behind_code(machine, &object->content)
+               : emit_weights_through_llvm(machine, &object->content);
 }
 
 bool machine_empty_object(const Target *target, Bytes *bytes, Diag *diag)

@@ -2,6 +2,7 @@
  * reports into diagnostics. Everything here lives as long as the diagnostic's arena. */
 #pragma once
 
+#include "base/content.h"
 #include "plan/plan.h"
 
 /* target_describe, where the CPU may also be "native". */
@@ -43,7 +44,7 @@ typedef struct Object {
     const char *prefix;
     Prefixes entry_prefixes;
     const Target *target;
-    Bytes bytes;
+    Content content;
     ARRAY(const char *) exports;
 } Object;
 

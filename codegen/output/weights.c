@@ -57,8 +57,11 @@ static void write_interleaved(uint8_t *panel, const char *row, int64_t count, in
         to[column * run] |= (uint8_t)((uint8_t)(row[column] + bias) << shift);
 }
 
-static void write_packed(char *to, const char *source, Value pack)
+static void write_packed(char *to, const void *packed_weight)
 {
+    const Weight *weight = packed_weight;
+    const char *source = weight->source->data;
+    Value pack = weight->pack;
     Shape layout = packed_shape(pack);
     int64_t element = type_bytes(pack->type), groups = layout.dims[1].constant;
     int64_t panels = layout.dims[2].constant, depth = layout.dims[3].constant;
@@ -82,13 +85,19 @@ static void write_packed(char *to, const char *source, Value pack)
     }
 }
 
-void weights_write(const Weights *weights, char *block)
+Content weights_content(const Weights *weights, Arena *arena)
 {
+    Content content = {0};
+    int64_t end = 0;
     EACH (it, weights->all) {
         const Weight *weight = *it;
+        size_t size = (size_t)weight_bytes(weight);
+        content_add_zeros(arena, &content, (size_t)(weight->offset - end));
         if (weight->pack)
-            write_packed(block + weight->offset, weight->source->data, weight->pack);
-        else if (weight->source->count)
-            memcpy(block + weight->offset, weight->source->data, literal_bytes(weight->source));
+            PUSH(arena, content, ((ContentPiece){weight, size, write_packed}));
+        else
+            content_add(arena, &content, (Bytes){weight->source->data, size});
+        end = weight->offset + (int64_t)size;
     }
+    return content;
 }

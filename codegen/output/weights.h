@@ -1,8 +1,9 @@
 /* A model's constants lie in one read-only block. Code generation only reserves their places. The
- * bytes are written once, straight into the finished object, and those that a product streams are
+ * bytes are written once, straight into the object's file, and those that a product streams are
  * packed on the way. */
 #pragma once
 
+#include "base/content.h"
 #include "base/map.h"
 #include "ir/ir.h"
 
@@ -25,5 +26,4 @@ enum { WEIGHTS_ALIGNMENT = 64 };
  * one place. */
 int64_t weights_reserve(Weights *weights, Arena *arena, const Literal *source, Value pack);
 
-/* Into a block of zeros. */
-void weights_write(const Weights *weights, char *block);
+Content weights_content(const Weights *weights, Arena *arena);

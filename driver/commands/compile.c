@@ -11,9 +11,10 @@ typedef struct Places {
     const char *object, *header; /* the header may be NULL */
 } Places;
 
-static void add_text(Outputs *outputs, const char *path, Text text)
+static void add_text(Outputs *outputs, Output output, Text text)
 {
-    PUSH(text.arena, *outputs, ((Output){path, {text.data, text.size}}));
+    output.content = content_from(text.arena, (Bytes){text.data, text.size});
+    PUSH(text.arena, *outputs, output);
 }
 
 static bool gather_outputs(Outputs *outputs, const Compilation *c, const Arguments *arguments,
@@ -28,20 +29,20 @@ static bool gather_outputs(Outputs *outputs, const Compilation *c, const Argumen
         Text text = {.arena = arena};
         header_write(&text, compilation_model(c));
         OutputKind kind = flag_value(arguments, "--header") ? OUTPUT_NAMED : OUTPUT_HEADER;
-        PUSH(arena, *outputs, ((Output){places.header, {text.data, text.size}, kind, "--header"}));
+        add_text(outputs, (Output){places.header, .kind = kind, .flag = "--header"}, text);
     }
     const char *metadata = flag_value(arguments, "--metadata");
     if (metadata) {
         Text text = {.arena = arena};
         metadata_write(&text, compilation_model(c));
-        add_text(outputs, metadata, text);
+        add_text(outputs, (Output){metadata}, text);
     }
     const char *depfile = flag_value(arguments, "--depfile");
     if (depfile) {
         Text text = {.arena = arena};
         if (!depfile_write(&text, places.object, inputs, c->diag))
             return false;
-        add_text(outputs, depfile, text);
+        add_text(outputs, (Output){depfile}, text);
     }
     return true;
 }

@@ -181,7 +181,7 @@ static bool encode_results(const Session *s, Words flags, Outputs *files, Diag *
         const Literal *result = s->results[index];
         Bytes content = npy_encode(
             diag->arena, data_type_of(result->type, ports.items[index].is_complex), result);
-        PUSH(diag->arena, *files, ((Output){output.value, content}));
+        PUSH(diag->arena, *files, ((Output){output.value, content_from(diag->arena, content)}));
     }
     return true;
 }

@@ -43,7 +43,7 @@ static bool set_targets(Compilation *c, const Arguments *arguments)
     return compilation_set_targets(c, triple, cpu, flag_value(arguments, "--target_features"));
 }
 
-static void add_output(Arena *arena, Outputs *outputs, Output output, Bytes content)
+static void add_output(Arena *arena, Outputs *outputs, Output output, Content content)
 {
     output.content = content;
     PUSH(arena, *outputs, output);
@@ -70,10 +70,11 @@ ExitStatus job_run(const Job *job, const Selection *selection, const Arguments *
         return EXIT_REFUSED;
 
     Outputs outputs = {0};
-    add_output(arena, &outputs, job->object, c.object.bytes);
-    add_output(arena, &outputs, job->header, (Bytes){header.data, header.size});
+    add_output(arena, &outputs, job->object, c.object.content);
+    add_output(arena, &outputs, job->header,
+               content_from(arena, (Bytes){header.data, header.size}));
     EACH (output, job->empty_objects)
-        add_output(arena, &outputs, *output, empty_object);
+        add_output(arena, &outputs, *output, content_from(arena, empty_object));
     EACH (output, job->other_files)
         PUSH(arena, outputs, *output);
     return outputs_write(outputs, files_read(arena, job->source, selection), diag);

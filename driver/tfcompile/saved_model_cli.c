@@ -118,7 +118,7 @@ static ExitStatus run(const Arguments *arguments, Diag *diag)
     PUSH(arena, job.empty_objects, output_at(arena, prefix, "_metadata.o", OUTPUT_EMPTY_OBJECT));
     PUSH(arena, job.empty_objects, output_at(arena, prefix, "_constants.o", OUTPUT_EMPTY_OBJECT));
     Output makefile = output_at(arena, prefix, "_makefile.inc", OUTPUT_CONSTANT);
-    makefile.content = bytes_of("INC =\nLIB = -lm\nCXXFLAGS =\n");
+    makefile.content = content_from(arena, bytes_of("INC =\nLIB = -lm\nCXXFLAGS =\n"));
     PUSH(arena, job.other_files, makefile);
     return folder_create(folder, diag) ? job_run(&job, selection, arguments, diag) : EXIT_REFUSED;
 }

@@ -99,7 +99,7 @@ static ExitStatus run(const Arguments *arguments, Diag *diag)
         PUSH(arena, job.empty_objects, (Output){constants});
     const char *session_module = flag_value(arguments, "--out_session_module");
     if (session_module)
-        PUSH(arena, job.other_files, ((Output){session_module, bytes_of("")}));
+        PUSH(arena, job.other_files, (Output){session_module});
 
     static const char *const required[] = {"--graph", "--config", "--cpp_class", NULL};
     if (diag_failed(diag) || !require_flags(arguments, required, diag))

@@ -18,9 +18,10 @@ static const char *listing(Arena *arena, const char *folder)
 static const char *with_earlier_outputs(Arena *arena, OutputFile files[2])
 {
     const char *folder = scratch_folder(arena);
-    files[0] = (OutputFile){scratch_write(arena, folder, "a", bytes_of("old,")), bytes_of("new,")};
-    files[1] =
-        (OutputFile){scratch_write(arena, folder, "b", bytes_of("old")), bytes_of("the new")};
+    files[0] = (OutputFile){scratch_write(arena, folder, "a", bytes_of("old,")),
+                            content_from(arena, bytes_of("new,"))};
+    files[1] = (OutputFile){scratch_write(arena, folder, "b", bytes_of("old")),
+                            content_from(arena, bytes_of("the new"))};
     return folder;
 }
 
@@ -56,6 +57,28 @@ static void all_files_are_replaced(void **state)
     const char *folder = with_earlier_outputs(*state, files);
     assert_true(files_write(files, 2, &diag));
     assert_string_equal(listing(*state, folder), "a b\nnew,the new");
+}
+
+/* Leaves the last byte alone, as packing does its padding. */
+static void make_letters(char *zeros, const void *letters)
+{
+    for (const char *letter = letters; *letter; letter++)
+        *zeros++ = *letter;
+}
+
+static void pieces_are_made_from_zeros_as_they_are_written(void **state)
+{
+    Diag diag = {.arena = *state};
+    OutputFile output = {path_join(*state, scratch_folder(*state), "f")};
+    PUSH(*state, output.content, ((ContentPiece){"abc", 4, make_letters}));
+    content_add(*state, &output.content, bytes_of("de"));
+    content_add_zeros(*state, &output.content, 2);
+    PUSH(*state, output.content, ((ContentPiece){"f", 2, make_letters}));
+    File file;
+    assert_true(files_write(&output, 1, &diag) && file_read(output.path, &file, &diag));
+    const Bytes expected = {"abc\0de\0\0f", 10};
+    assert_true(bytes_equal(file.content, expected));
+    assert_true(bytes_equal(content_joined(*state, output.content), expected));
 }
 
 static void a_link_stays_a_link(void **state)
@@ -144,6 +167,7 @@ int main(void)
         TEST(a_large_file_is_mapped_and_outlives_forgetting),
         TEST(what_cannot_be_read_is_named),
         TEST(all_files_are_replaced),
+        TEST(pieces_are_made_from_zeros_as_they_are_written),
         TEST(a_link_stays_a_link),
         TEST(an_open_descriptor_is_appended_to),
         TEST(no_file_is_replaced_when_the_last_does_not_fit),
