@@ -16,6 +16,14 @@ Reg attention_row(const Attention *a, AttentionOperand which, Dim key)
     return address_at(a->e, place.base, a->type, place.offset);
 }
 
+void prefetch_row(const Attention *a, AttentionOperand which, Dim key)
+{
+    int64_t bytes = dim_of(a->hero->in[which], -1).constant * type_bytes(a->type);
+    Reg row = attention_row(a, which, computed(a->e, dim_min(key, dim_sub(a->keys, DIM(1)))));
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+        prefetch(a->e, address_at(a->e, row, TYPE_U8, DIM(at)), FIRST_CACHE);
+}
+
 Reg load_scratch(const Attention *a, int64_t matrix, Dim offset)
 {
     return load_at(a->e, a->e->scratch, a->type, dim_add(DIM(matrix), offset));

@@ -33,6 +33,8 @@ typedef struct Softmax {
 Shape attention_index(const Attention *a, Dim position, Dim last);
 /* The first feature of a key or of a value; the others follow it. */
 Reg attention_row(const Attention *a, AttentionOperand which, Dim key);
+/* The key may lie past the end. */
+void prefetch_row(const Attention *a, AttentionOperand which, Dim key);
 Reg load_scratch(const Attention *a, int64_t matrix, Dim offset);
 void store_scratch(const Attention *a, int64_t matrix, Dim offset, Reg x);
 Reg attention_constant(const Attention *a, double value, int lanes);

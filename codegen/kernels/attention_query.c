@@ -39,14 +39,6 @@ static Reg filled(const Attention *a, Reg x, double fill)
     return pad_lanes(e, e->lanes.mask ? choose(e, e->lanes.mask, x, other) : x, a->lanes, other);
 }
 
-static void prefetch_row(const Attention *a, AttentionOperand which, Dim key)
-{
-    int64_t bytes = dim_of(a->hero->in[which], -1).constant * type_bytes(a->type);
-    Reg row = attention_row(a, which, computed(a->e, dim_min(key, dim_sub(a->keys, DIM(1)))));
-    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
-        prefetch(a->e, address_at(a->e, row, TYPE_U8, DIM(at)), FIRST_CACHE);
-}
-
 /* A long cache comes from memory, so this also fetches later keys and the block's values. */
 static void multiply_keys(const Query *group, int size)
 {

@@ -106,7 +106,8 @@ static void add_outer_product(const QueryTile *t, Sums sums, int rows, const Reg
     }
 }
 
-/* logits[key] = the key times the queries. Spare rows repeat the last key. */
+/* logits[key] = the key times the queries. Spare rows repeat the last key. A head's keys lie too
+ * far apart for the processor to foresee, so each group fetches the next. */
 static void multiply_keys(const QueryTile *t)
 {
     const Attention *a = t->a;
@@ -118,6 +119,7 @@ static void multiply_keys(const QueryTile *t)
         for (int r = 0; r < t->rows; r++) {
             Dim key = dim_add(t->first_key, dim_add(first, DIM(r)));
             keys[r] = attention_row(a, ATTENTION_KEYS, computed(e, dim_min(key, last)));
+            prefetch_row(a, ATTENTION_KEYS, dim_add(key, DIM(t->rows)));
         }
         use_lanes(e, a->lanes);
         clear_sums(t, sums, t->rows);
