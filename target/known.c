@@ -3,10 +3,11 @@
 
 /* clang-format off */
 /* Kinds of Core, by their issue slots. */
-#define SINGLE {1, 1, 1, 4}
-#define DUAL   {1, 1, 2, 8}
-#define QUAD   {2, 2, 4, 24}
-#define OCTAL  {4, 3, 8, 24}
+#define SINGLE         {1, 1, 1, 4}
+#define DUAL           {1, 1, 2, 8}
+#define QUAD           {2, 2, 4, 24}
+#define QUAD_STREAMING {2, 2, 4, 24, .streams_best_unaided = true}
+#define OCTAL          {4, 3, 8, 24}
 
 static const Feature x86_features[] = {
     {"sse",             ""},
@@ -82,7 +83,7 @@ static const Cpu x86_cpus[] = {
     {"graniterapids",  SAPPHIRE_RAPIDS,                      48, 2048, 190,  90, 12,  QUAD},
     {"znver1",         V3 " sse4a",                          32, 512,  52,   60, 15,  QUAD},
     {"znver2",         V3 " sse4a",                          32, 512,  100,  80, 18,  QUAD},
-    {"znver3",         V3 " sse4a",                          32, 512,  104,  90, 20,  QUAD},
+    {"znver3",         V3 " sse4a",                          32, 512,  104,  90, 20,  QUAD_STREAMING},
     {"znver4",         ICE_LAKE " sse4a avx512bf16",         32, 1024, 118,  100, 30, QUAD},
     {"znver5",         ICE_LAKE " sse4a avx512bf16 avxvnni", 48, 1024, 250,  180, 35, QUAD},
     {0},

@@ -45,7 +45,8 @@ typedef enum DotInstruction {
 /* What one core can start in a cycle. */
 typedef struct Core {
     int multipliers, load_ports, issue_slots;
-    int l2_bytes_a_cycle; /* sustained, into the first cache */
+    int l2_bytes_a_cycle;      /* sustained, into the first cache */
+    bool streams_best_unaided; /* prefetching slows one long read from memory */
 } Core;
 
 typedef struct Target {

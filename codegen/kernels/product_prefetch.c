@@ -78,7 +78,9 @@ static Dim distance_to_next_weights(const Product *p)
     return dim_select(is_last_panel, dim_add(to_first_panel, piece), panel);
 }
 
-/* A lone tile reads each weight once and is bound by memory. It does best to look a page ahead. */
+/* A lone tile reads each weight once and is bound by memory. It does best to look a page ahead,
+ * unless the core follows such a stream better by itself. Decoding narrow weights holds the loads
+ * back, so those are always fetched. */
 static void fetch_weights(Chooser *c)
 {
     enum { PAGE_LINES = 64 };
@@ -86,6 +88,9 @@ static void fetch_weights(Chooser *c)
     int64_t tiles = c->schedule->typical_tiles;
     bool is_lone = tiles == 1 || (p->rows.size == 1 && !dim_is_static(p->shape.rows));
     if (p->weights->op != OP_PACK || c->schedule->weights_level <= (is_lone ? 2 : 1))
+        return;
+    bool is_narrow = type_bytes(p->weights->type) < 4;
+    if (is_lone && !is_narrow && p->e->target->core.streams_best_unaided)
         return;
     Dim in_use = panel_offset(p, dim_mul(p->piece, piece_depth(p)), DIM(0));
     Dim ahead = is_lone ? DIM(PAGE_LINES * line_elements(p->weights)) : distance_to_next_weights(p);

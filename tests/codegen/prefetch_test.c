@@ -13,6 +13,8 @@ typedef struct Walk {
     Inst weights, input;
     Panels panels;
     Kernel kernel;
+    Target target;
+    Emitter emitter;
     Product p;
     bool is_fetched[MOST_LINES];
 } Walk;
@@ -33,7 +35,9 @@ static Walk *begin(Arena *arena, int groups)
                                           .depth_pieces = 1,
                                           .typical_tiles = TILES,
                                           .weights_level = 3};
-    w->p = (Product){.kernel = &w->kernel,
+    w->emitter.target = &w->target;
+    w->p = (Product){.e = &w->emitter,
+                     .kernel = &w->kernel,
                      .weights = &w->weights,
                      .shape = shape,
                      .type = TYPE_F32,
@@ -98,6 +102,10 @@ static void a_lone_tile_looks_a_page_ahead(void **state)
     w->kernel.product.typical_tiles = 1;
     run_block(w, 1, &w->weights);
     expect_fetched(w, PANEL + 1024, PANEL);
+
+    w->target.core.streams_best_unaided = true;
+    run_block(w, 1, &w->weights);
+    expect_fetched(w, 0, 0);
 }
 
 static void a_block_fetches_the_next_rows_of_a_stream(void **state)
