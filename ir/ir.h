@@ -176,8 +176,9 @@ struct Inst {
     int id; /* unique in the program, and below its inst_count */
     int in_count;
     Value *in;
+    ARRAY(Region *) regions; /* near the head, which is all that a walk of a large program reads */
+    Inst *next, *previous;
     Region *region;
-    Inst *previous, *next;
     const Origin *origin; /* may be NULL */
 
     /* add, mul, min, max, and, or; for a scatter also OP_SELECT, which replaces */
@@ -206,7 +207,6 @@ struct Inst {
         Symbol *symbol;
         const char *message;
     };
-    ARRAY(Region *) regions;
     Shape shape; /* scalar, and meaningless, for size, check, while and case */
 };
 
