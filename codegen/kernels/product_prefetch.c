@@ -17,6 +17,7 @@
 #include "codegen/kernels/product_prefetch.h"
 
 #include "base/integer.h"
+#include "ir/product_step.h"
 
 /* For each value in each round. A longer burst would stall the arithmetic. */
 enum { MOST_PREFETCHES = 8 };
@@ -89,8 +90,7 @@ static void fetch_weights(Chooser *c)
     bool is_lone = tiles == 1 || (p->rows.size == 1 && !dim_is_static(p->shape.rows));
     if (p->weights->op != OP_PACK || c->schedule->weights_level <= (is_lone ? 2 : 1))
         return;
-    bool is_narrow = type_bytes(p->weights->type) < 4;
-    if (is_lone && !is_narrow && p->e->target->core.streams_best_unaided)
+    if (is_lone && !is_narrow_product(p->hero) && p->e->target->core.streams_best_unaided)
         return;
     Dim in_use = panel_offset(p, dim_mul(p->piece, piece_depth(p)), DIM(0));
     Dim ahead = is_lone ? DIM(PAGE_LINES * line_elements(p->weights)) : distance_to_next_weights(p);

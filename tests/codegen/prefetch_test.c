@@ -10,7 +10,8 @@ enum { LINE = CACHE_LINE / 4, PANEL = DEPTH * WIDTH, MOST_LINES = 1 << 13 };
 
 typedef struct Walk {
     Arena *arena;
-    Inst weights, input;
+    Inst weights, input, dot;
+    Value operands[2];
     Panels panels;
     Kernel kernel;
     Target target;
@@ -29,6 +30,9 @@ static Walk *begin(Arena *arena, int groups)
     w->weights = (Inst){OP_PACK, TYPE_F32, .panels = &w->panels,
                         .shape = SHAPE(DIM(DEPTH), dim_mul(columns, DIM(groups)))};
     w->input = (Inst){OP_PARAMETER, TYPE_F32};
+    w->operands[0] = &w->input;
+    w->operands[1] = &w->weights;
+    w->dot = (Inst){OP_DOT, TYPE_F32, .in_count = 2, .in = w->operands};
     w->kernel.product = (ProductSchedule){shape,
                                           .tile_rows = TILE_ROWS,
                                           .panel_width = WIDTH,
@@ -38,6 +42,7 @@ static Walk *begin(Arena *arena, int groups)
     w->emitter.target = &w->target;
     w->p = (Product){.e = &w->emitter,
                      .kernel = &w->kernel,
+                     .hero = &w->dot,
                      .weights = &w->weights,
                      .shape = shape,
                      .type = TYPE_F32,
@@ -106,6 +111,10 @@ static void a_lone_tile_looks_a_page_ahead(void **state)
     w->target.core.streams_best_unaided = true;
     run_block(w, 1, &w->weights);
     expect_fetched(w, 0, 0);
+
+    w->weights.type = TYPE_F16; /* a page now holds twice as many */
+    run_block(w, 1, &w->weights);
+    assert_true(w->is_fetched[(PANEL + 2048) / LINE]);
 }
 
 static void a_block_fetches_the_next_rows_of_a_stream(void **state)
